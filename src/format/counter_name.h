@@ -1,0 +1,18 @@
+/* Reading the counter names that format/frame.h makes. */
+#ifndef BZ_FORMAT_COUNTER_NAME_H
+#define BZ_FORMAT_COUNTER_NAME_H
+
+#include "format/frame.h"
+
+/* Whether some parameters and date bind `template` to this counter. */
+bool bz_counter_belongs(const bz_template *template, const char *name);
+
+/* For people, and for g_free(): SODGDA01020240101#####, followed by any --per values and unprinted
+ * period in brackets. The name itself, if `template` is NULL or does not own it. */
+char *bz_counter_label(const bz_template *template, const char *name);
+
+/* Binds a frame of that counter, with the period's first minute for its date, zeros for any tail,
+ * and parameters in upper case. False if the template does not own it. */
+bool bz_counter_frame(const bz_template *template, const char *name, bz_frame *frame);
+
+#endif

@@ -1,0 +1,60 @@
+/* A number with all but its serial and check digits filled in, and the printers that finish it. */
+#ifndef BZ_FORMAT_FORM_H
+#define BZ_FORMAT_FORM_H
+
+#include "format/scramble.h"
+
+/* It points at nothing, so it may be copied, and outlive its template. A cache need keep only the
+ * first bz_form_size() bytes: no function reads beyond them. */
+typedef struct bz_form {
+    uint8_t tweak[8];  /* from the counter's name, if scrambled */
+    uint8_t length;    /* of `text`, which has room for `width` digits and the check digits */
+    uint8_t serial_at; /* where the serial begins */
+    uint8_t after;     /* how many bytes follow the serial */
+    uint8_t width;     /* 0 if unpadded */
+    uint8_t radix;
+    uint8_t check; /* 0, or a scheme of format/check.h */
+    uint8_t check_at;
+    bool check_follows; /* the check digits come after the serial */
+    bool scrambled;
+    bool plain; /* decimal, not scrambled, and with no check digits */
+    char text[BIZID_NUMBER_MAX + 1];
+} bz_form;
+
+static inline size_t bz_form_size(const bz_form *form)
+{
+    return offsetof(bz_form, text) + form->length;
+}
+
+/* `serial` must be below the frame's `end`. `scrambler` may be NULL unless the form is scrambled.
+ */
+void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
+                   bizid_number *number);
+
+/* Turns a number that was printed from this form into the one with the next serial. */
+static inline void bz_form_advance(const bz_form *form, bz_scrambler *scrambler,
+                                   bizid_number *number)
+{
+    if (__builtin_expect(form->plain, true)) {
+        size_t at = number->length - form->after;
+        do {
+            if (__builtin_expect(number->text[--at] != '9', true)) {
+                number->text[at]++;
+                number->serial++;
+                return;
+            }
+            number->text[at] = '0';
+        } while (at > form->serial_at);
+    }
+    bz_form_print(form, scrambler, (uint64_t)number->serial + 1, number);
+}
+
+/* Prints serials from `*next` up to `end`, each followed by `separator`, while they fit. Moves
+ * `*next` on, and returns the bytes written. It may scribble on the rest of `buffer`. */
+size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
+                         char separator, char *buffer, size_t size);
+
+/* A form that prints the serial alone, in decimal. */
+extern const bz_form bz_decimal_form;
+
+#endif
