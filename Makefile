@@ -1,0 +1,67 @@
+# A front for CMake. Each goal first installs the system packages that it lacks.
+PREFIX ?= /usr/local
+PYTEST = /usr/bin/python3 -m pytest
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
+
+# $(call build,PRESET,DIRECTORY,TARGETS)
+build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2) --target $(3)
+
+.NOTPARALLEL:
+.PHONY: all demo test test-unit test-threads test-million test-command test-model test-fuzz lint \
+        faults bench install package clean setup-build setup-test setup-bench
+
+all: setup-build
+	@$(call build,release,build,all bizid_command)
+
+setup-build setup-test setup-bench: setup-%:
+	@scripts/setup $*
+
+demo: all
+	@scripts/demo build/bizid
+
+test: test-unit test-threads test-million test-command test-model test-fuzz
+
+test-unit: setup-test
+	@$(call build,asan,build/asan,unit_tests)
+	$(CTEST) build/asan --exclude-regex test_million
+
+test-threads: setup-test
+	@$(call build,tsan,build/tsan,thread_tests)
+	$(CTEST) build/tsan --tests-regex '_threads$$'
+
+test-million: setup-test
+	@$(call build,release,build,test_million)
+	$(CTEST) build --tests-regex test_million
+
+test-command: setup-test all
+	@$(call build,asan,build/asan,bizid_command tools)
+	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n auto tests/e2e
+	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n auto -m quick tests/faults
+
+test-model: setup-test
+	tests/model/run
+
+test-fuzz: setup-test
+	@$(call build,fuzz,build/fuzz,fuzzers)
+	scripts/fuzz $(FUZZ_SECONDS)
+
+lint: setup-test
+	@cmake --preset release --log-level=WARNING >/dev/null
+	scripts/lint
+
+# SERVERS lists Redis or Valkey server programs.
+faults: setup-test all
+	@$(call build,release,build,tools)
+	tests/faults/run $(SERVERS)
+
+bench: setup-bench all
+	bench/run
+
+install: all
+	cmake --install build --prefix "$(PREFIX)" --strip
+
+package: all
+	cd build && cpack
+
+clean:
+	rm -rf build
