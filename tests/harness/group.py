@@ -1,0 +1,40 @@
+"""What sets of servers have in common."""
+from pathlib import Path
+from typing import Optional, TypeVar
+
+from .server import Redis, Settings
+from .tls import Certificates
+
+G = TypeVar("G", bound="Group")
+
+
+class Group:
+    """Servers that share their settings, and end together. `nodes` are those that hold data."""
+
+    def __init__(self, parent: Path, settings: Optional[Settings], password: Optional[str],
+                 tls: Optional[Certificates], proxied: bool) -> None:
+        self.parent = parent
+        self.settings = {"repl-diskless-sync-delay": 0, **(settings or {})}
+        self.password = password
+        self.tls = tls
+        self.proxied = proxied
+        self.nodes: list[Redis] = []
+
+    def __enter__(self: G) -> G:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for node in self.nodes:
+            node.close()
+
+    def _add_node(self, settings: Settings) -> Redis:
+        node = Redis(self.parent, {**self.settings, **settings}, password=self.password,
+                     tls=self.tls, proxied=self.proxied)
+        self.nodes.append(node)
+        return node
+
+    def _tls_query(self) -> str:
+        return f"?tls=true&ca={self.tls.ca}" if self.tls else ""
