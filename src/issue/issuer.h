@@ -1,0 +1,33 @@
+/* How the series of one mode get their numbers. Requests are never NULL here. */
+#ifndef BZ_ISSUE_ISSUER_H
+#define BZ_ISSUE_ISSUER_H
+
+#include "issue/call.h"
+
+typedef struct bz_issuer {
+    /* Never waits. On BIZID_OK it has finished the call, or will from some job's `done`; otherwise
+     * it leaves the call alone. `request` does not outlast it. */
+    bizid_status (*start)(bz_call *call, const bizid_request *request, bizid_error *error);
+    bizid_status (*peek)(bz_runtime *runtime, const bz_definition *definition,
+                         const bizid_request *request, bizid_number *number, bizid_error *error);
+
+    /* The rest may be NULL. */
+
+    /* The short way to one number. False leaves it to `start`, which also explains bad input. */
+    bool (*take)(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
+                 bizid_number *number);
+    /* For bizid_try_next(), after `take`: a number in hand, bad input, or BIZID_NOT_READY. */
+    bizid_status (*try_next)(bz_call *call, const bizid_request *request, bizid_error *error);
+    /* State for each runtime. `open` must be cheap, and `close` comes after every job is done. */
+    void *(*open)(bz_runtime *runtime);
+    void (*close)(void *state);
+    /* Drops what it holds from those shards. It must not wait. */
+    void (*revoke)(void *state, bz_shards shards);
+    /* About once a second, in the background, unless the process is one-shot. */
+    void (*tend)(void *state);
+} bz_issuer;
+
+/* By mode. */
+extern const bz_issuer *const bz_issuers[BZ_MODES] __attribute__((visibility("hidden")));
+
+#endif

@@ -1,0 +1,27 @@
+/* The little that all stores of a process share, so that fork() can be handled in one place. */
+#ifndef BZ_ISSUE_PROCESS_H
+#define BZ_ISSUE_PROCESS_H
+
+#include <bizid/bizid.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Guards whatever a child goes on using: fork() waits for it. Never hold it while waiting. */
+void bz_process_lock(void);
+void bz_process_unlock(void);
+
+/* In a child, a watched store is left with no runtime. */
+void bz_process_watch(bizid_store *store);
+void bz_process_forget(bizid_store *store);
+
+/* Changes whenever numbers held outside a runtime, as by cursors, must be dropped. */
+extern _Atomic uint64_t bz_epoch __attribute__((visibility("hidden")));
+
+/* Starts a thread that takes none of the program's signals. */
+bool bz_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* A condition whose deadlines are those of g_get_monotonic_time(). */
+void bz_cond_init(pthread_cond_t *cond);
+void bz_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t deadline);
+
+#endif
