@@ -49,7 +49,7 @@ static bizid_status prune_some(bz_embedded *store, void *context, G_GNUC_UNUSED 
 
 bizid_status bz_embedded_prune(bz_store *store, int64_t now_ms, bool *more, bizid_error *error)
 {
-    pruning pass = {.now_ms = MIN(now_ms, g_get_real_time() / 1000)};
+    pruning pass = {.now_ms = bz_cautious_ms(now_ms)};
     bizid_status status = bz_transact(store, BZ_UNSYNCED, prune_some, &pass, error);
     *more = status == BIZID_OK && pass.more;
     return status;

@@ -17,11 +17,11 @@ typedef struct batch {
 static bool replay(bz_embedded *store, bz_reservation *reservation, int64_t now_ms)
 {
     bz_sql *sql = &store->sql;
-    if (!reservation->key ||
-        !bz_sql_run(sql,
-                    "SELECT first, note FROM keys WHERE shard = ? AND name = ?"
-                    " AND (ends_at_ms = 0 OR ends_at_ms > ?)",
-                    "isl", (int)reservation->counter.shard, reservation->key, now_ms)) {
+    if (!reservation->key || !bz_sql_run(sql,
+                                         "SELECT first, note FROM keys WHERE shard = ? AND name = ?"
+                                         " AND (ends_at_ms = 0 OR ends_at_ms > ?)",
+                                         "isl", (int)reservation->counter.shard, reservation->key,
+                                         bz_cautious_ms(now_ms))) {
         return false;
     }
     reservation->first = bz_sql_unsigned(sql);

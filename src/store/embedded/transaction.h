@@ -69,4 +69,11 @@ bizid_status bz_check_running(const bz_embedded *store, bz_shards shards, bizid_
 
 int64_t bz_embedded_now_ms(const bz_embedded *store);
 
+/* The time by which things are forgotten: a replaced clock that runs ahead does not hasten that. */
+static inline int64_t bz_cautious_ms(int64_t now_ms)
+{
+    int64_t real_ms = g_get_real_time() / 1000;
+    return MIN(now_ms, real_ms);
+}
+
 #endif

@@ -1,0 +1,59 @@
+/* Driving a store through store/store.h, as the issuers do. A failure fails the cmocka test. */
+#ifndef TESTS_SUPPORT_BACKEND_H
+#define TESTS_SUPPORT_BACKEND_H
+
+#include "store/store.h"
+#include "support/site.h"
+
+#include <semaphore.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+typedef struct backend {
+    site *place;
+    bz_store *store;
+    sem_t progress;
+    _Atomic bz_shards revoked;
+    bizid_error error; /* of the last call */
+} backend;
+
+/* The status of an operation whose last argument, the error, is left out. */
+#define BACKEND_CALL(self, operation, ...)                                                         \
+    (self)->store->ops->operation((self)->store, __VA_ARGS__, &(self)->error)
+#define BACKEND_MUST(self, operation, ...)                                                         \
+    assert_string_equal(                                                                           \
+        BACKEND_CALL(self, operation, __VA_ARGS__) == BIZID_OK ? "ok" : (self)->error.message,     \
+        "ok")
+
+backend *backend_open(site *place);
+void backend_close(backend *self);
+
+/* cmocka's set-up and tear-down: an initialised store of `backend_kind`, on a site of its own. */
+extern site_kind backend_kind;
+int backend_set_up(void **state);
+int backend_tear_down(void **state);
+
+/* A five-digit counter that never resets, on shard 3 and in family "a1". */
+bz_counter backend_counter(const char *name);
+
+/* A record of that counter. */
+bz_record backend_record(const bz_counter *counter, uint64_t next);
+
+/* Passes them again while any is not ready. */
+void backend_reserve_all(backend *self, bz_reservation *reservations, size_t count);
+
+/* The same for one, whose `least` defaults to its count. */
+bz_reservation backend_reserve(backend *self, bz_reservation reservation);
+
+/* The first of `count` serials. */
+uint64_t backend_take(backend *self, bz_counter counter, uint64_t count);
+
+/* Without its strings; its kind is 0 if there is neither the counter nor a floor. */
+bz_record backend_get(backend *self, bz_counter counter);
+
+/* A visitor that adds "name serial note void_note;" to a GString. */
+bool backend_describe(void *text, const bz_record *record);
+
+#endif
