@@ -48,6 +48,8 @@ const char *bz_unit_name(bz_unit unit);
 bz_civil bz_civil_from_minute(bz_minute minute);
 bz_minute bz_minute_from_civil(bz_civil civil);
 bz_minute bz_midnight(int year, int month, int day);
+/* Days from 2000-01-01, for any year from 1601 to 9999. */
+int bz_day_number(int year, int month, int day);
 bool bz_civil_exists(bz_civil civil);
 
 /* The first minute of the period that holds `minute`, and of the period after it. These may lie

@@ -4,15 +4,16 @@
 
 #include "format/frame.h"
 
-/* Whether some parameters and date bind `template` to this counter. */
-bool bz_counter_belongs(const bz_template *template, const char *name);
+/* Whether some parameters and date bind `compiled` to this counter. */
+bool bz_counter_belongs(const bz_template *compiled, const char *name);
 
 /* For people, and for g_free(): SODGDA01020240101#####, followed by any --per values and unprinted
- * period in brackets. The name itself, if `template` is NULL or does not own it. */
-char *bz_counter_label(const bz_template *template, const char *name);
+ * period in brackets. A "?" stands for what varies within the counter. The name itself, if
+ * `compiled` is NULL or does not own it. */
+char *bz_counter_label(const bz_template *compiled, const char *name);
 
 /* Binds a frame of that counter, with the period's first minute for its date, zeros for any tail,
  * and parameters in upper case. False if the template does not own it. */
-bool bz_counter_frame(const bz_template *template, const char *name, bz_frame *frame);
+bool bz_counter_frame(const bz_template *compiled, const char *name, bz_frame *frame);
 
 #endif

@@ -54,6 +54,9 @@ static inline void bz_form_advance(const bz_form *form, bz_scrambler *scrambler,
 size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
                          char separator, char *buffer, size_t size);
 
+/* The value whose digits stand for `serial`, or with `undo`, the reverse. */
+uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t serial, bool undo);
+
 /* A form that prints the serial alone, in decimal. */
 extern const bz_form bz_decimal_form;
 

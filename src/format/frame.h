@@ -5,9 +5,9 @@
  *     SODGDA010{yyyy}{MM}{dd}#|@namespace|tenant=ACME|day|2024-01-01
  *
  * That is the text in ASCII upper case, with a marker for each part of the date, "#" for the
- * serial, and no tail or check digits; any namespace and --per values; and, unless it never resets,
- * the unit and the period. A backslash comes before any of \{#| in text or values, and before a
- * leading *, = or !. The pattern is the name without the period. */
+ * serial, and no tail or check digits; any namespace, --per values and fiscal start; and, unless it
+ * never resets, the unit and the period. A backslash comes before any of \{#| in text or values,
+ * and before a leading *, = or !. The pattern is the name without the period. */
 #ifndef BZ_FORMAT_FRAME_H
 #define BZ_FORMAT_FRAME_H
 
@@ -28,12 +28,12 @@ typedef struct bz_frame {
 } bz_frame;
 
 /* Allocates nothing. BIZID_INVALID for a parameter that is missing, unknown, repeated or unfit. */
-bizid_status bz_frame_bind(const bz_template *template, const bizid_pair *params, bz_minute minute,
+bizid_status bz_frame_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
                            bz_frame *frame, bizid_error *error);
 
 /* The parameters as a request key should see them, for g_free(): in the template's order, trimmed
  * and in ASCII upper case. They must be ones that bz_frame_bind() accepts. */
-char *bz_params_canonical(const bz_template *template, const bizid_pair *params);
+char *bz_params_canonical(const bz_template *compiled, const bizid_pair *params);
 
 /* The shard of any pattern, such as the key of a plain counter. Part of the stored format. */
 unsigned bz_shard_of(const char *pattern, size_t length);

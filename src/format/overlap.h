@@ -16,11 +16,14 @@ bz_verdict bz_overlap(const bz_template *a, const bz_template *b,
                       char example[BIZID_NUMBER_MAX + 1]);
 
 /* Whether one template can print a number from two patterns or serials. */
-bool bz_overlaps_itself(const bz_template *template, char example[BIZID_NUMBER_MAX + 1]);
+bool bz_overlaps_itself(const bz_template *compiled, char example[BIZID_NUMBER_MAX + 1]);
+
+/* Whether it would clash with itself if the serial had one more digit. */
+bool bz_overlaps_wider_self(const bz_template *compiled, char example[BIZID_NUMBER_MAX + 1]);
 
 /* Whether it can print nothing but `least` to `most` digits, with no leading zero, as a Snowflake
  * series does. */
-bool bz_prints_decimal(const bz_template *template, unsigned least, unsigned most,
+bool bz_prints_decimal(const bz_template *compiled, unsigned least, unsigned most,
                        char example[BIZID_NUMBER_MAX + 1]);
 
 #endif

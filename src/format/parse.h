@@ -9,7 +9,7 @@ enum { BZ_READINGS_MAX = 16 };
 typedef struct bz_parser {
     const bz_template *template;
     bz_scrambler *scrambler;  /* may be NULL unless the template scrambles */
-    const bizid_pair *hidden; /* values for --per, or NULL; other names are ignored */
+    const bizid_pair *hidden; /* values that the number or key does not tell, or NULL */
     bz_minute today; /* where the year is not printed, the latest date up to this is taken */
 } bz_parser;
 
