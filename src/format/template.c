@@ -71,6 +71,7 @@ static void build_skeleton(bz_template *compiled)
         }
         compiled->facts.spread |= field.kind == BZ_FIELD_PARAM || field.kind == BZ_FIELD_SHARD;
         compiled->facts.has_tail |= field.kind == BZ_FIELD_TAIL;
+        compiled->facts.has_shard |= field.kind == BZ_FIELD_SHARD;
     }
     compiled->facts.spread |= compiled->first_hidden < compiled->facts.parameter_count;
 }

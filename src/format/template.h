@@ -37,6 +37,7 @@ typedef struct bz_template_facts {
     bool daily;     /* it resets daily or faster */
     bool spread;    /* parameters can vary the pattern */
     bool has_tail;  /* parameters can vary the text within one counter */
+    bool has_shard; /* many values of a parameter reach one counter */
     bool scrambled;
     unsigned width; /* of the serial; 0 if unpadded */
     uint64_t end;   /* serials are below this; at most 2^63 */
