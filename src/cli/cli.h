@@ -51,6 +51,9 @@ bizid_status cli_read_integer(const char *flag, const char *text, uint64_t min, 
 bizid_status cli_read_duration(const char *flag, const char *text, uint32_t *milliseconds,
                                bizid_error *error);
 
+/* Splits name=value arguments into pairs, for g_free(), which point into the arguments. */
+bizid_status cli_read_params(char **arguments, bizid_pair **params, bizid_error *error);
+
 /* ---- The store (store.c) ---- */
 
 /* The library's options from the global flags: one-shot, with warnings on standard error. */
@@ -60,6 +63,11 @@ bizid_status cli_store_options(const cli_call *call, bizid_options *options, biz
 bizid_status cli_store_open(const cli_call *call, const bizid_options *options, bizid_store **store,
                             bizid_error *error);
 
+/* The same for an address given as an argument. */
+bizid_status cli_store_open_at(const cli_call *call, const char *address,
+                               const bizid_options *options, bizid_store **store,
+                               bizid_error *error);
+
 /* ---- Messages (message.c) ---- */
 
 /* Fills in the error, and returns `status`. */
@@ -68,5 +76,11 @@ bizid_status cli_fail(bizid_error *error, bizid_status status, const char *forma
 
 /* One line on standard error, after "bizid: ", with control characters escaped. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* A copy, for g_free(), with control characters as \u escapes, which JSON also understands. */
+char *cli_escape(const char *text, bool keep_newlines);
+
+/* An argument as a message may quote it. A misplaced URL may hold a password. */
+const char *cli_quotable(const char *argument);
 
 #endif

@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static bizid_status run(const cli_call *call, bizid_error *error)
+{
+    g_autoptr(bizid_store) store = NULL;
+    if (cli_store_open(call, NULL, &store, error) ||
+        bizid_init(store, cli_flag_value(call, "fresh") != NULL, error)) {
+        return error->status;
+    }
+    cli_print_outcome(call, json_pack("{sb}", "initialised", true),
+                      "The store is ready. \"bizid doctor\" says which faults it rides through.");
+    return BIZID_OK;
+}
+
+const cli_command cli_init = {
+    .name = "init",
+    .arguments = "",
+    .summary = "Create the store; once for each Redis",
+    .details = "Creates the store. Redis needs this once, because a Redis that was never used\n"
+               "looks just like one that was wiped. A file is created on first use.\n"
+               "\n"
+               "It fails where a store exists, and where this host remembers one. If that store\n"
+               "was lost, use \"bizid recover\": --fresh issues the same numbers again.\n",
+    .examples = "bizid init --store redis://localhost:6379\n",
+    .flags = (const cli_flag[]){{"fresh", NULL, "Start from 1 where a store was lost", 0}, {0}},
+    .run = run,
+};
