@@ -51,6 +51,8 @@ if(BIZID_COMMAND)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+  include(packaging/deb.cmake)
   enable_testing()
   add_subdirectory(tests)
   include(bench/CMakeLists.txt OPTIONAL)

@@ -11,7 +11,7 @@ build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2)
         faults bench install package clean setup-build setup-test setup-bench
 
 all: setup-build
-	@$(call build,release,build,all bizid_command)
+	@$(call build,release,build,all bizid_command bizid_manuals)
 
 setup-build setup-test setup-bench: setup-%:
 	@scripts/setup $*

@@ -20,24 +20,24 @@ typedef enum field {
 static const char *const names[FIELDS] = {"counter", "number",    "serial",    "state",
                                           "key",     "issued_at", "voided_at", "reason"};
 
-typedef struct listing listing;
+typedef struct ledger_listing ledger_listing;
 
-typedef struct format {
+typedef struct ledger_format {
     const char *name;
     /* A missing field is NULL. */
-    void (*print_entry)(listing *listing, const char *const *fields);
-    void (*print_end)(const listing *listing, json_t *summary);
-} format;
+    void (*print_entry)(ledger_listing *listing, const char *const *fields);
+    void (*print_end)(const ledger_listing *listing, json_t *summary);
+} ledger_format;
 
-struct listing {
-    const format *format;
+struct ledger_listing {
+    const ledger_format *format;
     uint64_t count;
     size_t widths[FIELDS];
 };
 
 /* ---- A table, whose columns widen as it goes, since it is not held in memory ---- */
 
-static void print_table_row(listing *listing, const char *const *fields)
+static void print_table_row(ledger_listing *listing, const char *const *fields)
 {
     static const field shown[] = {NUMBER, STATE, ISSUED_AT, KEY};
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
@@ -51,7 +51,7 @@ static void print_table_row(listing *listing, const char *const *fields)
     }
 }
 
-static void print_table_entry(listing *listing, const char *const *fields)
+static void print_table_entry(ledger_listing *listing, const char *const *fields)
 {
     if (listing->count == 0) {
         for (size_t i = 0; i < FIELDS; i++) {
@@ -66,7 +66,7 @@ static void print_table_entry(listing *listing, const char *const *fields)
     print_table_row(listing, fields);
 }
 
-static void print_table_end(const listing *listing, json_t *summary)
+static void print_table_end(const ledger_listing *listing, json_t *summary)
 {
     static const cli_column columns[] = {{"COUNTER", "counter"},
                                          {"FIRST", "first"},
@@ -87,7 +87,7 @@ static void print_table_end(const listing *listing, json_t *summary)
 
 /* ---- JSON: the entries, then the summary's members ---- */
 
-static void print_json_entry(listing *listing, const char *const *fields)
+static void print_json_entry(ledger_listing *listing, const char *const *fields)
 {
     fputs_unlocked(listing->count == 0 ? "{\n  \"entries\": [\n    {" : ",\n    {", stdout);
     for (size_t i = 0; i < FIELDS; i++) {
@@ -99,7 +99,7 @@ static void print_json_entry(listing *listing, const char *const *fields)
     putchar_unlocked('}');
 }
 
-static void print_json_end(const listing *listing, json_t *summary)
+static void print_json_end(const ledger_listing *listing, json_t *summary)
 {
     g_autofree char *object = cli_dump_json(summary);
     printf("%s],%s\n", listing->count == 0 ? "{\n  \"entries\": [" : "\n  ", object + strlen("{"));
@@ -130,7 +130,7 @@ static void print_csv_row(const char *const *fields)
     }
 }
 
-static void print_csv_entry(listing *listing, const char *const *fields)
+static void print_csv_entry(ledger_listing *listing, const char *const *fields)
 {
     if (listing->count == 0) {
         print_csv_row(names);
@@ -138,7 +138,7 @@ static void print_csv_entry(listing *listing, const char *const *fields)
     print_csv_row(fields);
 }
 
-static void print_csv_end(const listing *listing, G_GNUC_UNUSED json_t *summary)
+static void print_csv_end(const ledger_listing *listing, G_GNUC_UNUSED json_t *summary)
 {
     if (listing->count == 0) {
         print_csv_row(names);
@@ -160,7 +160,7 @@ static const char *format_time(int64_t milliseconds, char text[TIME_SIZE])
 
 static bool visit(void *context, const bizid_entry *entry)
 {
-    listing *listing = context;
+    ledger_listing *listing = context;
     char serial[sizeof "-9223372036854775808"];
     char issued_at[TIME_SIZE];
     char voided_at[TIME_SIZE];
@@ -180,14 +180,15 @@ static bool visit(void *context, const bizid_entry *entry)
     return !ferror_unlocked(stdout);
 }
 
-static bizid_status choose_format(const cli_call *call, listing *listing, bizid_error *error)
+static bizid_status choose_format(const cli_call *call, ledger_listing *listing, bizid_error *error)
 {
-    static const format formats[] = {{"table", print_table_entry, print_table_end},
-                                     {"json", print_json_entry, print_json_end},
-                                     {"csv", print_csv_entry, print_csv_end}};
+    static const ledger_format formats[] = {{"table", print_table_entry, print_table_end},
+                                            {"json", print_json_entry, print_json_end},
+                                            {"csv", print_csv_entry, print_csv_end}};
     const char *name = cli_flag_value(call, "format");
     bool understood = !name;
-    for (const format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+    for (const ledger_format *format = formats; format < formats + G_N_ELEMENTS(formats);
+         format++) {
         bool named = name && g_ascii_strcasecmp(name, format->name) == 0;
         understood = understood || named;
         if (named || cli_flag_value(call, format->name)) {
@@ -212,7 +213,7 @@ static bizid_status choose_format(const cli_call *call, listing *listing, bizid_
 
 static bizid_status run(const cli_call *call, bizid_error *error)
 {
-    listing listing = {.widths = {0}};
+    ledger_listing listing = {.widths = {0}};
     g_autofree bizid_pair *params = NULL;
     g_autoptr(bizid_store) store = NULL;
     bizid_series *series = NULL;

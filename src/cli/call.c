@@ -8,14 +8,14 @@
 enum { NOT_A_FLAG = 1, FIRST_LONG_FLAG = 256, MOST_FLAGS = 64 };
 
 /* The flags that are allowed so far, as getopt_long() wants them. */
-typedef struct grammar {
+typedef struct flag_grammar {
     const cli_flag *flags[MOST_FLAGS];
     struct option options[MOST_FLAGS + 1];
     char letters[2 * MOST_FLAGS + 3];
     int count;
-} grammar;
+} flag_grammar;
 
-static void allow(grammar *grammar, const cli_flag *flags)
+static void allow(flag_grammar *grammar, const cli_flag *flags)
 {
     for (const cli_flag *flag = flags; flag && flag->name && grammar->count < MOST_FLAGS; flag++) {
         int index = grammar->count++;
@@ -28,7 +28,7 @@ static void allow(grammar *grammar, const cli_flag *flags)
     }
 }
 
-static const cli_flag *find_flag(const grammar *grammar, int code)
+static const cli_flag *find_flag(const flag_grammar *grammar, int code)
 {
     for (int i = 0; i < grammar->count; i++) {
         if (grammar->options[i].val == code) {
@@ -38,7 +38,7 @@ static const cli_flag *find_flag(const grammar *grammar, int code)
     return NULL;
 }
 
-static bizid_status take_word(cli_call *call, grammar *grammar, char *word, bizid_error *error)
+static bizid_status take_word(cli_call *call, flag_grammar *grammar, char *word, bizid_error *error)
 {
     if (call->command || (call->count == 0 && cli_is_group(word))) {
         call->arguments[call->count++] = word;
@@ -56,7 +56,7 @@ static bizid_status take_word(cli_call *call, grammar *grammar, char *word, bizi
     return BIZID_OK;
 }
 
-static bizid_status take_flag(cli_call *call, const grammar *grammar, int code,
+static bizid_status take_flag(cli_call *call, const flag_grammar *grammar, int code,
                               const char *argument, bizid_error *error)
 {
     const cli_flag *flag = find_flag(grammar, code == ':' ? optopt : code);
@@ -81,7 +81,7 @@ bizid_status cli_call_read(cli_call *call, int argc, char **argv, bizid_error *e
     *call = (cli_call){.arguments = g_new0(char *, (size_t)argc + 1),
                        .flags = g_hash_table_new(g_str_hash, g_str_equal)};
     /* "-" keeps the order, so that a command can bring in its flags; ":" keeps getopt silent. */
-    grammar grammar = {.letters = "-:"};
+    flag_grammar grammar = {.letters = "-:"};
     allow(&grammar, cli_global_flags);
 
     bizid_status status = BIZID_OK;

@@ -74,7 +74,7 @@ bizid_status cli_store_open_at(const cli_call *call, const char *address,
 bizid_status cli_fail(bizid_error *error, bizid_status status, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* One line on standard error, after "bizid: ", with control characters escaped. */
+/* A message on standard error, after "bizid: ", with control characters escaped. */
 void cli_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* A copy, for g_free(), with control characters as \u escapes, which JSON also understands. */

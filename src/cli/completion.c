@@ -4,20 +4,20 @@
 
 /* Each script finds the command among the words typed so far, by looking for those that may come
  * next, and then offers the words and flags that may follow it. Only the syntax differs. */
-typedef struct shell {
+typedef struct shell_syntax {
     const char *name;
     const char *before;
     const char *row_start;  /* then the command so far, as "bizid series" */
     const char *row_middle; /* then what may follow it */
     const char *row_end;
     const char *after;
-} shell;
+} shell_syntax;
 
 #define BOURNE_BEFORE "_bizid_after() {\n    case $1 in\n"
 #define BOURNE_ROW "    '", "') echo '", "' ;;\n"
 #define BOURNE_AFTER "    *) return 1 ;;\n    esac\n}\n\n"
 
-static const shell shells[] = {
+static const shell_syntax shells[] = {
     {"bash", BOURNE_BEFORE, BOURNE_ROW,
      BOURNE_AFTER
      "_bizid() {\n"
@@ -78,7 +78,7 @@ static void print_words(const char *group)
     }
 }
 
-static void print_row(const shell *shell, const char *name)
+static void print_row(const shell_syntax *shell, const char *name)
 {
     printf("%sbizid%s%s%s", shell->row_start, name ? " " : "", name ? name : "", shell->row_middle);
     const cli_command *command = name ? cli_find_command(name) : NULL;
@@ -93,7 +93,7 @@ static void print_row(const shell *shell, const char *name)
 
 static bizid_status run(const cli_call *call, bizid_error *error)
 {
-    for (const shell *shell = shells; shell < shells + G_N_ELEMENTS(shells); shell++) {
+    for (const shell_syntax *shell = shells; shell < shells + G_N_ELEMENTS(shells); shell++) {
         if (g_str_equal(shell->name, call->arguments[0])) {
             fputs(shell->before, stdout);
             print_row(shell, NULL);

@@ -20,8 +20,11 @@ void cli_note(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = cli_escape(message, false);
-    fprintf(stderr, "bizid: %s\n", safe);
+    /* A message goes on in indented lines, to point into a template. Any other newline is input. */
+    g_autofree char *escaped = cli_escape(message, false);
+    g_autoptr(GString) safe = g_string_new(escaped);
+    g_string_replace(safe, "\\u000a  ", "\n  ", 0);
+    fprintf(stderr, "bizid: %s\n", safe->str);
 }
 
 static bool reorders_text(gunichar character)

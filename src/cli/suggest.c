@@ -25,13 +25,13 @@ static size_t count_edits(const char *a, size_t a_length, const char *b, size_t 
     return edits[a_length][b_length];
 }
 
-typedef struct guess {
+typedef struct best_guess {
     const char *typed;
     const char *best;
     size_t edits;
-} guess;
+} best_guess;
 
-static void consider(guess *guess, const char *spelling, const char *name)
+static void consider(best_guess *guess, const char *spelling, const char *name)
 {
     size_t typed_length = strlen(guess->typed);
     size_t length = strlen(spelling);
@@ -47,7 +47,7 @@ static void consider(guess *guess, const char *spelling, const char *name)
 
 bizid_status cli_unknown_command(const char *typed, bizid_error *error)
 {
-    guess guess = {.typed = typed};
+    best_guess guess = {.typed = typed};
     consider(&guess, "series", "series");
     for (const cli_command *const *command = cli_commands; *command; command++) {
         const char *name = (*command)->name;
@@ -66,7 +66,7 @@ bizid_status cli_unknown_command(const char *typed, bizid_error *error)
                     cli_quotable(typed));
 }
 
-static void consider_flags(guess *guess, const cli_flag *flags)
+static void consider_flags(best_guess *guess, const cli_flag *flags)
 {
     for (const cli_flag *flag = flags; flag && flag->name; flag++) {
         consider(guess, flag->name, flag->name);
@@ -89,7 +89,7 @@ bizid_status cli_unknown_flag(const cli_command *command, const char *argument, 
 {
     /* What follows the name may be a URL with a password. */
     g_autofree char *flag = g_strndup(argument, strcspn(argument, "=: "));
-    guess guess = {.typed = flag + strspn(flag, "-")};
+    best_guess guess = {.typed = flag + strspn(flag, "-")};
     consider_flags(&guess, command ? command->flags : NULL);
     consider_flags(&guess, cli_global_flags);
     const cli_command *owner = find_owner(guess.typed);
