@@ -18,14 +18,14 @@ struct bizid_batch {
     bz_runtime *runtime;
     const bz_definition *definition;
     uint64_t count;
-    bool partial;  /* fewer than `count` will do */
-    bz_call *next; /* for a list of the issuer's */
-    void *owner;   /* the issuer's too */
+    bool partial; /* fewer than `count` will do */
+    void *owner;  /* for the issuer */
     bz_minute minute;
     bool dated;
 
     /* The numbers: serials that `frame.form` prints, or else whatever `produce` gives. */
     bz_range ranges[BZ_RANGES_MAX];
+    bz_scrambler *scrambler;
     bool (*produce)(bz_call *call, bizid_number *number);
     uint64_t state[8]; /* for `produce` */
 
@@ -52,5 +52,10 @@ static inline bool bz_call_is_awaited(const bz_call *call)
 
 /* Hands over the numbers or, unless NULL, the error. The call is then no longer the issuer's. */
 void bz_call_finish(bz_call *call, const bizid_error *error);
+
+/* Runs a call that has no callback through `start`, and waits for its outcome. */
+bizid_status bz_call_run(bz_call *call,
+                         bizid_status (*start)(bz_call *, const bizid_request *, bizid_error *),
+                         const bizid_request *request, bizid_error *error);
 
 #endif

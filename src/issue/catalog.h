@@ -12,7 +12,7 @@ struct bizid_series {
     bizid_store *store;
     bz_catalog *catalog;
     char *name;
-    _Atomic int64_t used_on;         /* the day, from 1970, on which it last asked the store */
+    bizid_series *older;             /* the handle made before it */
     _Atomic int32_t head_started_on; /* the first minute of the last day that it prepared */
 };
 
@@ -44,8 +44,8 @@ bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHa
 /* The handle of a name that is defined now, or NULL. It is made on first use, for `store`. */
 bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const char *name);
 
-/* Adds every handle made so far. */
-void bz_catalog_handles(bz_catalog *catalog, GPtrArray *handles);
+/* The newest handle, or NULL. */
+bizid_series *bz_catalog_handles(bz_catalog *catalog);
 
 bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition,
                               bizid_error *error);

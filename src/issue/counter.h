@@ -8,6 +8,9 @@
 bizid_status bz_definition_minute(const bz_definition *definition, int64_t seconds,
                                   bz_minute *minute, bizid_error *error);
 
+/* The first second after `now` at which the date that it prints or counts by changes. */
+int64_t bz_text_holds_until(const bz_definition *definition, int64_t now);
+
 /* Binds the request's parameters and date, or `now_seconds` if it has none. */
 bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
                              int64_t now_seconds, bz_minute *minute, bz_frame *frame,
@@ -16,7 +19,19 @@ bizid_status bz_request_bind(const bz_definition *definition, const bizid_reques
 /* `frame` was bound at `minute`. The result borrows from `definition` and `frame`. */
 bz_counter bz_counter_of(const bz_definition *definition, const bz_frame *frame, bz_minute minute);
 
-/* The counter that stands for a daily series' whole family in a head start. */
+/* How to get more serials for the frame's counter, for g_free(). */
+char *bz_room_advice(const bz_definition *definition, const bz_frame *frame);
+
+/* Says that `asked` serials do not fit in the `left` that remain, and how to make room. */
+void bz_explain_exhaustion(const bz_definition *definition, const bz_frame *frame, uint64_t left,
+                           uint64_t asked, bizid_error *error);
+
+/* How many serials of the frame's counter remain, if its value is `next`. */
+uint64_t bz_serials_left(const bz_definition *definition, const bz_frame *frame, uint64_t next);
+
+bool bz_takes_head_start(const bz_definition *definition);
+
+/* Lets a daily series' new counters, of the day that holds `minute`, issue at once. */
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,
                            bizid_error *error);
 

@@ -18,7 +18,9 @@ typedef struct bz_definition {
     bz_template *template;
     const bz_template_facts *facts;
     bz_zone *zone;
-    bz_scrambler *scrambler; /* NULL unless it scrambles */
+    bz_scrambler *scrambler;      /* NULL unless it scrambles */
+    _Atomic bool superseded;      /* its series has moved on, so its blocks may go */
+    _Atomic int64_t used_in_hour; /* from 1970 */
     /* The last answers from the zone, each packed with its question. */
     _Atomic uint64_t known_minute;
     _Atomic uint64_t known_period_end;
@@ -30,6 +32,8 @@ bizid_status bz_definition_new(const char *name, const char *template_text,
                                bz_definition **definition, bizid_error *error);
 void bz_definition_free(bz_definition *definition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bz_definition, bz_definition_free)
+
+#define BZ_REMOVAL "null"
 
 /* A catalog entry is the name, a tab, and a JSON object, or null for a removal. For g_free(). */
 char *bz_definition_entry(const bz_definition *definition);

@@ -16,8 +16,10 @@ typedef struct bz_issuer {
     /* The short way to one number. False leaves it to `start`, which also explains bad input. */
     bool (*take)(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
                  bizid_number *number);
-    /* For bizid_try_next(), after `take`: a number in hand, bad input, or BIZID_NOT_READY. */
-    bizid_status (*try_next)(bz_call *call, const bizid_request *request, bizid_error *error);
+    /* Where `take` failed for bizid_try_next(): refuses bad input, or works in the background so
+     * that a later try succeeds. */
+    bizid_status (*prepare)(bz_runtime *runtime, const bz_definition *definition,
+                            const bizid_request *request, bizid_error *error);
     /* State for each runtime. `open` must be cheap, and `close` comes after every job is done. */
     void *(*open)(bz_runtime *runtime);
     void (*close)(void *state);
@@ -26,6 +28,9 @@ typedef struct bz_issuer {
     /* About once a second, in the background, unless the process is one-shot. */
     void (*tend)(void *state);
 } bz_issuer;
+
+extern const bz_issuer bz_ordered_issuer;
+extern const bz_issuer bz_block_issuer;
 
 /* By mode. */
 extern const bz_issuer *const bz_issuers[BZ_MODES] __attribute__((visibility("hidden")));

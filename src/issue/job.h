@@ -4,6 +4,8 @@
 
 #include "issue/retry.h"
 
+#include <string.h>
+
 typedef struct bz_job bz_job;
 
 typedef struct bz_jobs {
@@ -12,12 +14,12 @@ typedef struct bz_jobs {
 } bz_jobs;
 
 struct bz_job {
-    /* Zero the job, then set these four, with the reservation's fields from `counter` to `note`. */
+    /* After bz_job_init(), set the reservation's fields from `counter` to `note`. */
     bz_reservation reservation;
     uint64_t hash; /* of the counter's name */
     bz_retry retry;
-    /* Runs once, on the leader, with the reservation's results; its `error` lasts until this
-     * returns. It must not wait, and may dispatch this job or others. */
+    /* Runs once, on the leader, with the reservation's results; its `error` is the job's.
+     * It must not wait, and may dispatch this job or others. */
     void (*done)(bz_job *job);
 
     /* The rest is the dispatcher's. */
@@ -28,7 +30,17 @@ struct bz_job {
     uint64_t own_count;
     bool alone;   /* it may not be merged */
     bool waiting; /* it has been to the store, and must go again */
+    int64_t due_at;
+    bizid_error error; /* last, so that it need not be cleared */
 };
+
+static inline void bz_job_init(bz_job *job, uint64_t hash, bz_retry retry, void (*done)(bz_job *))
+{
+    memset(job, 0, offsetof(bz_job, error));
+    job->hash = hash;
+    job->retry = retry;
+    job->done = done;
+}
 
 static inline void bz_jobs_append(bz_jobs *jobs, bz_jobs more)
 {

@@ -31,6 +31,9 @@ typedef struct bz_retry {
 /* Whether any circuit has been failing for longer than the time-out. */
 bool bz_breaker_is_open(bz_breaker *breaker);
 
+/* Records that the store has answered. */
+void bz_breaker_close(bz_breaker *breaker, unsigned circuit);
+
 bz_retry bz_retry_begin(const bizid_options *options);
 
 /* Records how an attempt ended, and says whether to make another, at `retry->next_at`. */

@@ -4,9 +4,8 @@
 #define BZ_ISSUE_RUNTIME_H
 
 #include "issue/catalog.h"
+#include "issue/clock.h"
 #include "issue/dispatcher.h"
-
-#include <time.h>
 
 typedef struct bz_keeper bz_keeper;
 
@@ -26,23 +25,11 @@ struct bizid_store {
     char *address; /* may hold a password: show the backend's instead */
     bz_catalog *catalog;
     GHashTable *warned; /* counters known to be nearly full; under the process lock */
-    bz_runtime *abandoned;
 };
 
 bizid_status bz_runtime_get(bizid_store *store, bz_runtime **runtime, bizid_error *error);
 
 /* Drops this process's blocks and leases from those shards. */
 void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards);
-
-static inline int64_t bz_now_ms(const bizid_options *options)
-{
-    return options->clock ? options->clock(options->context) : g_get_real_time() / 1000;
-}
-
-/* Seconds by the coarse clock, which is cheap enough to read for each number. */
-static inline int64_t bz_now_seconds(const bizid_options *options)
-{
-    return G_UNLIKELY(options->clock) ? options->clock(options->context) / 1000 : time(NULL);
-}
 
 #endif

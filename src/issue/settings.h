@@ -51,6 +51,8 @@ const char *bz_mode_name(bz_mode mode);
 /* Whether `series set` may change it. */
 bool bz_option_may_change(bz_option option);
 
+bool bz_option_applies(bz_option option, bz_mode mode);
+
 /* Refuses unknown, repeated and unfit options. Clear `settings` afterwards, even on failure. */
 bizid_status bz_settings_read(const bizid_pair *options, bz_settings *settings, bizid_error *error);
 void bz_settings_clear(bz_settings *settings);
@@ -60,5 +62,9 @@ void bz_settings_list(const bz_settings *settings, bizid_pair options[BZ_OPTIONS
 
 /* The value of the first pair of that name, or NULL. */
 const char *bz_pairs_find(const bizid_pair *pairs, const char *name);
+
+/* `pairs`, then each of `defaults` that has a value and is not among them. The list is for
+ * g_free(), and borrows its strings. */
+bizid_pair *bz_pairs_over(const bizid_pair *pairs, const bizid_pair *defaults);
 
 #endif

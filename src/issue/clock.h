@@ -1,0 +1,20 @@
+/* The wall clock, which tests may replace. */
+#ifndef BZ_ISSUE_CLOCK_H
+#define BZ_ISSUE_CLOCK_H
+
+#include <bizid/bizid.h>
+#include <glib.h>
+#include <time.h>
+
+static inline int64_t bz_now_ms(const bizid_options *options)
+{
+    return options->clock ? options->clock(options->context) : g_get_real_time() / 1000;
+}
+
+/* Seconds by the coarse clock, which is cheap enough to read for each number. */
+static inline int64_t bz_now_seconds(const bizid_options *options)
+{
+    return G_UNLIKELY(options->clock) ? options->clock(options->context) / 1000 : time(NULL);
+}
+
+#endif

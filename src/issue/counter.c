@@ -1,0 +1,130 @@
+#include "issue/counter.h"
+
+#include "base/error.h"
+#include "format/counter_name.h"
+
+#include <inttypes.h>
+
+enum { HEADROOM_MAX = 1000 };
+
+/* The two caches change nothing that a reader can see. */
+static bz_definition *caches_of(const bz_definition *definition)
+{
+    return (bz_definition *)definition;
+}
+
+static bool recall(_Atomic uint64_t *cache, int64_t question, int32_t *answer)
+{
+    uint64_t pair = atomic_load_explicit(cache, memory_order_relaxed);
+    *answer = (int32_t)(uint32_t)pair;
+    return pair != 0 && (int64_t)(pair >> 32) == question;
+}
+
+static void remember(_Atomic uint64_t *cache, int64_t question, int32_t answer)
+{
+    atomic_store_explicit(cache, (uint64_t)question << 32 | (uint32_t)answer, memory_order_relaxed);
+}
+
+bizid_status bz_definition_minute(const bz_definition *definition, int64_t seconds,
+                                  bz_minute *minute, bizid_error *error)
+{
+    /* Since 2000, every zone has differed from UTC by whole minutes. */
+    _Atomic uint64_t *cache = &caches_of(definition)->known_minute;
+    if (!recall(cache, seconds / 60, minute)) {
+        BZ_TRY(bz_zone_minute(definition->zone, seconds * 1000, minute, error));
+        remember(cache, seconds / 60, *minute);
+    }
+    return BIZID_OK;
+}
+
+int64_t bz_text_holds_until(const bz_definition *definition, int64_t now)
+{
+    return bz_template_next_change(definition->template, definition->zone, now * 1000) / 1000;
+}
+
+bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
+                             int64_t now_seconds, bz_minute *minute, bz_frame *frame,
+                             bizid_error *error)
+{
+    BZ_TRY(request->date ? bz_date_parse(request->date, definition->zone, minute, error)
+                         : bz_definition_minute(definition, now_seconds, minute, error));
+    return bz_frame_bind(definition->template, request->params, *minute, frame, error);
+}
+
+static int64_t period_end_ms(const bz_definition *definition, bz_minute minute)
+{
+    _Atomic uint64_t *cache = &caches_of(definition)->known_period_end;
+    int32_t utc_minute = 0;
+    if (!recall(cache, minute, &utc_minute)) {
+        bz_minute end = bz_template_period_end(definition->template, minute);
+        utc_minute = (int32_t)(bz_zone_instant(definition->zone, end) / 60000);
+        remember(cache, minute, utc_minute);
+    }
+    return (int64_t)utc_minute * 60000;
+}
+
+uint64_t bz_serials_left(const bz_definition *definition, const bz_frame *frame, uint64_t next)
+{
+    next = MAX(next, definition->settings.start);
+    return next < frame->end ? frame->end - next : 0;
+}
+
+bz_counter bz_counter_of(const bz_definition *definition, const bz_frame *frame, bz_minute minute)
+{
+    const bz_settings *settings = &definition->settings;
+    uint64_t headroom = bz_serials_left(definition, frame, 0) / 100;
+    return (bz_counter){
+        .name = frame->name,
+        .shard = frame->shard,
+        .families = definition->families,
+        .period = frame->period,
+        .daily = definition->facts->daily,
+        .spread = definition->facts->spread,
+        .start = settings->start,
+        .end = frame->end,
+        .headroom = settings->mode == BZ_GAPLESS ? 0 : CLAMP(headroom, 1, HEADROOM_MAX),
+        .ends_at_ms = definition->facts->reset == BZ_NEVER ? 0 : period_end_ms(definition, minute),
+        .keep_days = settings->keep_days,
+    };
+}
+
+char *bz_room_advice(const bz_definition *definition, const bz_frame *frame)
+{
+    if (frame->end < definition->facts->end) {
+        return g_strdup_printf("allow longer numbers with \"bizid series set %s --max-length N\"",
+                               definition->name);
+    }
+    g_autofree char *wider = bz_template_widened_text(definition->template);
+    if (!wider) {
+        return g_strdup("its serial cannot be widened, so go on with another template");
+    }
+    g_autofree char *quoted = g_shell_quote(wider);
+    return definition->bare ? g_strdup_printf("go on with the wider template %s", quoted)
+                            : g_strdup_printf("widen it with \"bizid series set %s %s\"",
+                                              definition->name, quoted);
+}
+
+void bz_explain_exhaustion(const bz_definition *definition, const bz_frame *frame, uint64_t left,
+                           uint64_t asked, bizid_error *error)
+{
+    g_autofree char *label = bz_counter_label(definition->template, frame->name);
+    g_autofree char *advice = bz_room_advice(definition, frame);
+    bz_error_set(error, BIZID_EXHAUSTED,
+                 "%s: counter %s has %" PRIu64 " number%s left and %" PRIu64 " %s asked for; %s",
+                 definition->name, label, left, left == 1 ? "" : "s", asked,
+                 asked == 1 ? "was" : "were", advice);
+}
+
+bool bz_takes_head_start(const bz_definition *definition)
+{
+    return definition->facts && definition->facts->daily && definition->settings.mode != BZ_GAPLESS;
+}
+
+bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,
+                           bizid_error *error)
+{
+    bz_frame frame;
+    BZ_TRY(bz_frame_bind(definition->template, definition->facts->samples, minute, &frame, error));
+    bz_counter counter = bz_counter_of(definition, &frame, minute);
+    return backend->ops->head_start(backend, &counter, error);
+}

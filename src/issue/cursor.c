@@ -1,0 +1,157 @@
+/* A cursor carves chunks from a block series' shared stock, and then writes nothing shared. For
+ * any other series it makes the ordinary call. */
+#include "base/error.h"
+#include "issue/counter.h"
+#include "issue/issuer.h"
+#include "issue/process.h"
+
+enum { CHUNK_MAX = 65536, CACHE_LINE = 128 };
+
+struct bizid_cursor {
+    _Alignas(CACHE_LINE) bz_range chunk; /* aligned, so that two threads share no cache line */
+    uint64_t epoch;
+    bool timeless; /* its text does not follow the clock */
+    int64_t from;  /* otherwise, the seconds for which the chunk holds */
+    int64_t until;
+    const bizid_options *options;
+    bz_scrambler *scrambler;
+    bizid_number number;
+    bz_form form;
+
+    uint64_t chunk_size;
+    bizid_series *series;
+    bizid_request request;
+    bizid_pair params[BZ_PARAMS_MAX + 1];
+};
+
+static bizid_status check_request(bizid_series *series, const bizid_request *request,
+                                  bizid_error *error)
+{
+    const bz_definition *definition = NULL;
+    BZ_TRY(bz_series_definition(series, &definition, error));
+    if (request->key || definition->settings.mode == BZ_GAPLESS) {
+        return bz_fail(error, BIZID_INVALID,
+                       "%s: a cursor takes no request key, and so serves no gapless series; use "
+                       "bizid_next()",
+                       series->name);
+    }
+    if (!definition->template) {
+        return request->date || (request->params && request->params->name)
+                   ? bz_fail(error, BIZID_INVALID, "%s takes no parameters or date", series->name)
+                   : BIZID_OK;
+    }
+    bz_minute minute = 0;
+    bz_frame frame;
+    int64_t now = bz_now_seconds(&series->store->options);
+    return bz_request_bind(definition, request, now, &minute, &frame, error);
+}
+
+bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *request,
+                               bizid_cursor **cursor, bizid_error *error)
+{
+    bizid_request given = request ? *request : (bizid_request){0};
+    *cursor = NULL;
+    BZ_TRY(check_request(series, &given, error));
+    bizid_cursor *opened = g_aligned_alloc0(1, sizeof *opened, CACHE_LINE);
+    for (size_t i = 0; given.params && given.params[i].name; i++) {
+        opened->params[i].name = g_strdup(given.params[i].name);
+        opened->params[i].value = g_strdup(given.params[i].value);
+    }
+    opened->request = (bizid_request){.params = opened->params, .date = g_strdup(given.date)};
+    opened->series = series;
+    opened->options = &series->store->options;
+    *cursor = opened;
+    return BIZID_OK;
+}
+
+void bizid_cursor_free(bizid_cursor *cursor)
+{
+    if (!cursor) {
+        return;
+    }
+    for (const bizid_pair *pair = cursor->params; pair->name; pair++) {
+        g_free((char *)pair->name);
+        g_free((char *)pair->value);
+    }
+    g_free((char *)cursor->request.date);
+    g_aligned_free(cursor);
+}
+
+static inline bool has_number(const bizid_cursor *cursor)
+{
+    if (cursor->chunk.next == cursor->chunk.end ||
+        cursor->epoch != atomic_load_explicit(&bz_epoch, memory_order_relaxed)) {
+        return false;
+    }
+    if (cursor->timeless) {
+        return true;
+    }
+    int64_t now = bz_now_seconds(cursor->options);
+    return now >= cursor->from && now < cursor->until;
+}
+
+/* Takes a new chunk, and prints its first number. */
+static bizid_status carve(bizid_cursor *cursor, const bz_definition *definition, bizid_error *error)
+{
+    bz_runtime *runtime = NULL;
+    BZ_TRY(bz_runtime_get(cursor->series->store, &runtime, error));
+    int64_t now = bz_now_seconds(cursor->options);
+    bz_call call;
+    bz_call_init(&call, runtime, definition, CLAMP(cursor->chunk_size * 2, 1, CHUNK_MAX));
+    call.partial = true;
+    BZ_TRY(bz_call_run(&call, bz_block_issuer.start, &cursor->request, error));
+
+    cursor->chunk = call.ranges[0];
+    cursor->chunk_size = cursor->chunk.end - cursor->chunk.next;
+    cursor->scrambler = call.scrambler;
+    cursor->form = call.frame.form;
+    cursor->from = now;
+    cursor->until = bz_text_holds_until(definition, now);
+    cursor->timeless = cursor->request.date || definition->facts->finest == BZ_NEVER;
+    bz_form_print(&cursor->form, cursor->scrambler, cursor->chunk.next++, &cursor->number);
+    return BIZID_OK;
+}
+
+G_GNUC_NO_INLINE static bizid_status next_slowly(bizid_cursor *cursor, int64_t *serial,
+                                                 bizid_error *error)
+{
+    /* The epoch is read first: a change at any later moment voids the chunk. */
+    cursor->epoch = bz_epoch;
+    cursor->chunk = (bz_range){0};
+    const bz_definition *definition = NULL;
+    BZ_TRY(bz_series_definition(cursor->series, &definition, error));
+    if (definition->settings.mode != BZ_BLOCK || cursor->options->one_shot) {
+        return serial ? bizid_next_integer(cursor->series, &cursor->request, serial, error)
+                      : bizid_next(cursor->series, &cursor->request, &cursor->number, error);
+    }
+    BZ_TRY(carve(cursor, definition, error));
+    if (serial) {
+        *serial = cursor->number.serial;
+    }
+    return BIZID_OK;
+}
+
+bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number,
+                               bizid_error *error)
+{
+    *number = &cursor->number;
+    if (G_UNLIKELY(!has_number(cursor))) {
+        return next_slowly(cursor, NULL, error);
+    }
+    uint64_t serial = cursor->chunk.next++;
+    if (G_LIKELY((uint64_t)cursor->number.serial + 1 == serial)) {
+        bz_form_advance(&cursor->form, cursor->scrambler, &cursor->number);
+    } else {
+        bz_form_print(&cursor->form, cursor->scrambler, serial, &cursor->number);
+    }
+    return BIZID_OK;
+}
+
+bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
+{
+    if (G_UNLIKELY(!has_number(cursor))) {
+        return next_slowly(cursor, serial, error);
+    }
+    *serial = (int64_t)cursor->chunk.next++;
+    return BIZID_OK;
+}

@@ -1,0 +1,144 @@
+/* The calls that ask a series for numbers: each finds the issuer, and hands the request over. */
+#include "base/error.h"
+#include "issue/issuer.h"
+
+#include <inttypes.h>
+
+typedef struct route {
+    bz_runtime *runtime;
+    const bz_definition *definition;
+    const bz_issuer *issuer;
+    const bizid_request *request;
+} route;
+
+static const bizid_request no_request;
+
+static inline bizid_status find_route(bizid_series *series, const bizid_request *request,
+                                      route *found, bizid_error *error)
+{
+    BZ_TRY(bz_series_definition(series, &found->definition, error));
+    found->runtime = series->store->runtime;
+    if (G_UNLIKELY(!found->runtime)) {
+        BZ_TRY(bz_runtime_get(series->store, &found->runtime, error));
+    }
+    found->request = request ? request : &no_request;
+    bz_mode mode = found->definition->settings.mode;
+    /* Only the store can remember a key, and a one-shot process would waste a block. */
+    if (mode == BZ_BLOCK && (found->request->key || series->store->options.one_shot)) {
+        mode = BZ_ORDERED;
+    }
+    found->issuer = bz_issuers[mode];
+    return BIZID_OK;
+}
+
+static inline bool take(const route *to, bizid_number *number)
+{
+    return to->issuer->take && to->issuer->take(to->runtime, to->definition, to->request, number);
+}
+
+/* Apart, so that the short way does not set up a call's stack frame. */
+G_GNUC_NO_INLINE static bizid_status wait_for_one(const route *to, bizid_number *number,
+                                                  bizid_error *error)
+{
+    bz_call call;
+    bz_call_init(&call, to->runtime, to->definition, 1);
+    BZ_TRY(bz_call_run(&call, to->issuer->start, to->request, error));
+    bizid_batch_next(&call, number);
+    return BIZID_OK;
+}
+
+bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizid_number *number,
+                        bizid_error *error)
+{
+    route to;
+    BZ_TRY(find_route(series, request, &to, error));
+    return take(&to, number) ? BIZID_OK : wait_for_one(&to, number, error);
+}
+
+bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
+                                bizid_error *error)
+{
+    const bz_definition *definition = NULL;
+    BZ_TRY(bz_series_definition(series, &definition, error));
+    if (definition->settings.mode == BZ_UUID7) {
+        return bz_fail(error, BIZID_INVALID, "%s: a UUID does not fit an integer; ask for its text",
+                       series->name);
+    }
+    bizid_number number;
+    number.serial = 0;
+    BZ_TRY(bizid_next(series, request, &number, error));
+    *serial = number.serial;
+    return BIZID_OK;
+}
+
+bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
+                            bizid_number *number, bizid_error *error)
+{
+    route to;
+    BZ_TRY(find_route(series, request, &to, error));
+    if (take(&to, number)) {
+        return BIZID_OK;
+    }
+    if (to.issuer->prepare) {
+        BZ_TRY(to.issuer->prepare(to.runtime, to.definition, to.request, error));
+    }
+    if (error) { /* an event loop may get this for every number, so nothing is formatted */
+        static const char message[] = "no number is in hand; use a call that can wait";
+        error->status = BIZID_NOT_READY;
+        memcpy(error->message, message, sizeof message);
+    }
+    return BIZID_NOT_READY;
+}
+
+bizid_status bizid_peek(bizid_series *series, const bizid_request *request, bizid_number *number,
+                        bizid_error *error)
+{
+    route to;
+    BZ_TRY(find_route(series, request, &to, error));
+    return to.issuer->peek(to.runtime, to.definition, to.request, number, error);
+}
+
+static bizid_status find_batch_route(bizid_series *series, const bizid_request *request,
+                                     uint64_t count, route *found, bizid_error *error)
+{
+    if (count < 1 || count > BIZID_BATCH_MAX) {
+        return bz_fail(error, BIZID_INVALID, "the count must be from 1 to %d, not %" PRIu64,
+                       BIZID_BATCH_MAX, count);
+    }
+    return find_route(series, request, found, error);
+}
+
+bizid_status bizid_next_batch(bizid_series *series, const bizid_request *request, uint64_t count,
+                              bizid_batch **batch, bizid_error *error)
+{
+    route to;
+    *batch = NULL;
+    BZ_TRY(find_batch_route(series, request, count, &to, error));
+    bz_call *call = bz_call_new();
+    bz_call_init(call, to.runtime, to.definition, count);
+    bizid_status status = bz_call_run(call, to.issuer->start, to.request, error);
+    if (status == BIZID_OK) {
+        *batch = call;
+    } else {
+        bizid_batch_free(call);
+    }
+    return status;
+}
+
+void bizid_submit(bizid_series *series, const bizid_request *request, uint64_t count,
+                  bizid_callback *callback, void *context)
+{
+    route to;
+    bizid_error error;
+    if (find_batch_route(series, request, count, &to, &error) != BIZID_OK) {
+        callback(context, NULL, &error);
+        return;
+    }
+    bz_call *call = bz_call_new();
+    bz_call_init(call, to.runtime, to.definition, count);
+    call->callback = callback;
+    call->context = context;
+    if (to.issuer->start(call, to.request, &error) != BIZID_OK) {
+        bz_call_finish(call, &error);
+    }
+}

@@ -1,0 +1,102 @@
+/* Numbers straight from the store: ordered and gapless series, and any call with a request key. */
+#include "base/error.h"
+#include "issue/counter.h"
+#include "issue/issuer.h"
+#include "issue/keeper.h"
+#include "issue/key.h"
+#include "issue/warning.h"
+
+#include <inttypes.h>
+
+static bizid_status conclude(bz_call *call, bizid_error *error)
+{
+    const bz_reservation *reserved = &call->job.reservation;
+    if (reserved->status == BIZID_EXHAUSTED) {
+        uint64_t left = bz_serials_left(call->definition, &call->frame, reserved->first);
+        bz_explain_exhaustion(call->definition, &call->frame, left, call->count, error);
+    }
+    BZ_TRY(reserved->status);
+    call->ranges[0] = (bz_range){reserved->first, reserved->first + call->count};
+    if (reserved->earlier_note) {
+        return bz_key_replay(call, error);
+    }
+    bz_warn_if_nearly_full(call);
+    return BIZID_OK;
+}
+
+static void on_reserved(bz_job *job)
+{
+    bz_call *call = (bz_call *)job;
+    bizid_status status = conclude(call, &job->error);
+    if (job->reservation.key) {
+        bz_key_detach(call);
+    }
+    bz_call_finish(call, status == BIZID_OK ? NULL : &job->error);
+}
+
+static bizid_status check_gapless(const bz_call *call, const bizid_request *request,
+                                  bizid_error *error)
+{
+    if (!request->key) {
+        return bz_fail(error, BIZID_INVALID,
+                       "a gapless series needs a request key, so that a lost reply leaves no gap; "
+                       "use the document's own id (--key)");
+    }
+    if (call->count > BZ_LEDGER_BATCH_MAX) {
+        return bz_fail(error, BIZID_INVALID,
+                       "a gapless series gives at most %d numbers for one key, not %" PRIu64,
+                       BZ_LEDGER_BATCH_MAX, call->count);
+    }
+    return BIZID_OK;
+}
+
+static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
+{
+    const bz_definition *definition = call->definition;
+    const bizid_options *options = &call->runtime->store->options;
+    bool gapless = definition->settings.mode == BZ_GAPLESS;
+    int64_t now = bz_now_seconds(options);
+    BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->frame, error));
+    if (gapless) {
+        BZ_TRY(check_gapless(call, request, error));
+    }
+    call->dated = request->date != NULL;
+
+    bz_job_init(&call->job, call->frame.hash, bz_retry_begin(options), on_reserved);
+    bz_reservation *reservation = &call->job.reservation;
+    reservation->counter = bz_counter_of(definition, &call->frame, call->minute);
+    reservation->purpose = gapless ? BZ_FOR_LEDGER : BZ_FOR_NUMBERS;
+    reservation->count = reservation->least = call->count;
+    if (request->key) {
+        BZ_TRY(bz_key_attach(call, request, error));
+    }
+    bz_keeper_note_use(definition, now);
+    bz_dispatch(call->runtime->dispatcher, &call->job, bz_call_is_awaited(call));
+    return BIZID_OK;
+}
+
+static bool read_value(void *next, const bz_record *record)
+{
+    *(uint64_t *)next = record->next;
+    return true;
+}
+
+static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
+                         const bizid_request *request, bizid_number *number, bizid_error *error)
+{
+    bz_minute minute = 0;
+    bz_frame frame;
+    int64_t now = bz_now_seconds(&runtime->store->options);
+    BZ_TRY(bz_request_bind(definition, request, now, &minute, &frame, error));
+    bz_counter counter = bz_counter_of(definition, &frame, minute);
+    uint64_t next = 0;
+    BZ_TRY(BZ_ASK(runtime, get, &counter, read_value, &next, error));
+    if (bz_serials_left(definition, &frame, next) == 0) {
+        bz_explain_exhaustion(definition, &frame, 0, 1, error);
+        return BIZID_EXHAUSTED;
+    }
+    bz_form_print(&frame.form, definition->scrambler, MAX(next, counter.start), number);
+    return BIZID_OK;
+}
+
+const bz_issuer bz_ordered_issuer = {.start = start, .peek = peek};

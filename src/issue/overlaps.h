@@ -1,0 +1,12 @@
+/* How a new definition stands to all those before it. */
+#ifndef BZ_ISSUE_OVERLAPS_H
+#define BZ_ISSUE_OVERLAPS_H
+
+#include "issue/definition.h"
+
+/* Refuses a definition that could print a number of one in `history`, and otherwise gives it its
+ * families. `live` has the definitions in force, by name. */
+bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *history,
+                                 GHashTable *live, bizid_error *error);
+
+#endif

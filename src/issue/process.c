@@ -1,0 +1,84 @@
+#include "issue/process.h"
+
+#include "issue/runtime.h"
+
+#include <signal.h>
+
+_Atomic uint64_t bz_epoch;
+
+static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
+static GPtrArray *stores;
+/* Never freed, since their locks may be held for ever; listed, so that they do not look leaked. */
+static bz_runtime *abandoned;
+
+void bz_process_lock(void)
+{
+    pthread_mutex_lock(&process_lock);
+}
+
+void bz_process_unlock(void)
+{
+    pthread_mutex_unlock(&process_lock);
+}
+
+static void enter_child(void)
+{
+    for (guint i = 0; i < stores->len; i++) {
+        bizid_store *store = stores->pdata[i];
+        bz_runtime *runtime = atomic_exchange(&store->runtime, NULL);
+        if (runtime) {
+            runtime->abandoned = abandoned;
+            abandoned = runtime;
+        }
+    }
+    bz_epoch++;
+    bz_process_unlock();
+}
+
+static void set_up(void)
+{
+    stores = g_ptr_array_new();
+    pthread_atfork(bz_process_lock, bz_process_unlock, enter_child);
+}
+
+void bz_process_watch(bizid_store *store)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+    bz_process_lock();
+    g_ptr_array_add(stores, store);
+    bz_process_unlock();
+}
+
+void bz_process_forget(bizid_store *store)
+{
+    bz_process_lock();
+    g_ptr_array_remove_fast(stores, store);
+    bz_process_unlock();
+}
+
+bool bz_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+void bz_cond_init(pthread_cond_t *cond)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void bz_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t deadline)
+{
+    struct timespec until = {deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000};
+    pthread_cond_timedwait(cond, lock, &until);
+}
