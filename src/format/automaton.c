@@ -109,7 +109,7 @@ static unsigned add_range(bz_automaton *automaton, unsigned start, const bz_fiel
             unsigned next = state | (digit > low ? OFF_LEAST : 0) | (digit < high ? OFF_MOST : 0);
             include(&leading_to[place + 1 < width ? next : 0], digit);
         }
-        for (unsigned next = 0; next < STATES; next++) {
+        for (unsigned next = STATES; next-- > 0;) {
             if (leading_to[next].ascii[0]) {
                 add_edge(automaton, start + node, start + (place + 1) * STATES + next,
                          leading_to[next], role);

@@ -19,7 +19,7 @@ typedef struct matcher {
 
 bool bz_is_key_separator(char c)
 {
-    return c && strchr(":_-./|", c);
+    return c && strchr(BZ_KEY_SEPARATORS, c);
 }
 
 static void match_from(matcher *state, size_t index, size_t at);
@@ -40,7 +40,7 @@ static size_t character_size(const matcher *state, const bz_field *field, size_t
     if (field->kind == BZ_FIELD_SERIAL) {
         return bz_digit_value(field->which, *text) >= 0;
     }
-    return state->style == BZ_MATCH_KEY && *text == ':'
+    return state->style != BZ_MATCH_EXACT && *text == ':'
                ? 0
                : bz_visible_size(text, state->text.size - at);
 }
@@ -56,7 +56,7 @@ static void match_run(matcher *state, size_t index, size_t at)
             return;
         }
         size += step;
-        bool ragged = state->style == BZ_MATCH_KEY &&
+        bool ragged = state->style != BZ_MATCH_EXACT &&
                       (bz_is_key_separator(text[0]) || bz_is_key_separator(text[size - 1]));
         if (length >= field->shortest && !ragged) {
             take_piece(state, index, at, size);
@@ -107,7 +107,7 @@ static void match_from(matcher *state, size_t index, size_t at)
     }
     unsigned matches_before = state->matches;
     match_field(state, index, at);
-    if (state->style == BZ_MATCH_KEY && at < state->text.size &&
+    if (state->style == BZ_MATCH_SPACED_KEY && index > 0 && at < state->text.size &&
         bz_is_key_separator(state->text.text[at])) {
         match_field(state, index, at + 1);
     }

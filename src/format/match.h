@@ -10,10 +10,11 @@ typedef bool bz_match_visitor(void *context, const bz_slice pieces[BZ_FIELDS_MAX
 
 typedef enum bz_match_style {
     BZ_MATCH_EXACT,
-    /* One separator may stand before any field. Parameters then hold no colon, and neither begin
-     * nor end with a separator. */
-    BZ_MATCH_KEY
+    BZ_MATCH_KEY,       /* parameters hold no colon, and neither begin nor end with a separator */
+    BZ_MATCH_SPACED_KEY /* the same, and a separator may stand between two fields */
 } bz_match_style;
+
+#define BZ_KEY_SEPARATORS ":_-./|"
 
 bool bz_is_key_separator(char c);
 

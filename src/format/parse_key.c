@@ -79,6 +79,13 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     bz_value values[BZ_PARAMS_MAX];
     memcpy(values, state->hidden, sizeof values);
     bz_pieces_values(compiled, pieces, values);
+    for (size_t i = 0; i < compiled->facts.parameter_count; i++) {
+        const bz_value *given = &state->hidden[i];
+        if (given->text && (given->size != values[i].size ||
+                            !bz_equal_ignoring_case(given->text, values[i].text, given->size))) {
+            return true;
+        }
+    }
     bz_date_clues clues = bz_pieces_clues((bz_fields){state->fields, state->count}, pieces);
     bz_minute minute = 0;
     state->found = names_a_counter(compiled, values, pieces, clues.parts) &&
@@ -87,20 +94,32 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     return !state->found;
 }
 
-/* Tries the shortest end of the key first, so that a parameter never swallows the key's prefix.
- * One of free length begins only after a colon, since it may hold the other separators itself. */
-static void match_end(key_reading *state, const char *key)
+static bool may_begin_at(const key_reading *state, const char *key, const char *start)
 {
-    const bz_field *first = state->count ? &state->fields[0] : NULL;
-    bool anywhere = !first || first->kind == BZ_FIELD_LITERAL;
-    bool after_any_separator = first && first->shortest == first->longest;
-    size_t size = strlen(key);
-    for (size_t length = 0; length <= MIN(size, BIZID_NUMBER_MAX) && !state->found; length++) {
-        const char *start = key + size - length;
-        if (anywhere || start == key || start[-1] == ':' ||
-            (after_any_separator && bz_is_key_separator(start[-1]))) {
-            bz_match((bz_fields){state->fields, state->count}, (bz_slice){start, length},
-                     BZ_MATCH_KEY, try_pieces, state);
+    const bz_field *first = &state->fields[0];
+    if (state->count == 0 || first->kind == BZ_FIELD_LITERAL) {
+        return true;
+    }
+    if (first->kind != BZ_FIELD_PARAM) {
+        return start == key || bz_is_key_separator(start[-1]);
+    }
+    /* The key's prefix must not be taken for a parameter, which may hold separators itself. */
+    if (strchr(key, ':')) {
+        return start > key && start[-1] == ':';
+    }
+    return start == key || (first->shortest == first->longest && bz_is_key_separator(start[-1]) &&
+                            strcspn(start, BZ_KEY_SEPARATORS) >= first->longest);
+}
+
+/* The longest end comes first, since a parameter may well hold the literal that precedes it. */
+static void match_end(key_reading *state, const char *key, bz_match_style style)
+{
+    const char *end = key + strlen(key);
+    const char *earliest = end - MIN(end - key, BIZID_NUMBER_MAX);
+    for (const char *start = earliest; start <= end && !state->found; start++) {
+        if (may_begin_at(state, key, start)) {
+            bz_match((bz_fields){state->fields, state->count},
+                     (bz_slice){start, (size_t)(end - start)}, style, try_pieces, state);
         }
     }
 }
@@ -119,7 +138,7 @@ bizid_status bz_parse_key(const bz_parser *parser, const char *key, bz_frame *fr
     }
     for (size_t i = 0; i < G_N_ELEMENTS(endings) && !state.found; i++) {
         list_fields(&state, endings[i]);
-        match_end(&state, key);
+        match_end(&state, key, endings[i].literals ? BZ_MATCH_KEY : BZ_MATCH_SPACED_KEY);
     }
     if (!state.found) {
         return bz_fail(error, BIZID_NOT_FOUND,
