@@ -14,7 +14,8 @@ class Group:
     def __init__(self, parent: Path, settings: Optional[Settings], password: Optional[str],
                  tls: Optional[Certificates], proxied: bool) -> None:
         self.parent = parent
-        self.settings = {"repl-diskless-sync-delay": 0, **(settings or {})}
+        self.settings: dict[str, object] = {"repl-diskless-sync-delay": 0}
+        self.settings.update(settings or {})
         self.password = password
         self.tls = tls
         self.proxied = proxied

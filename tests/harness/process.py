@@ -37,10 +37,10 @@ class Process:
                  env: Optional[Mapping[str, str]] = None) -> None:
         self.log = log
         with log.open("ab") as output:
-            self._child = _spawner.submit(
-                subprocess.Popen, ["setpriv", "--pdeathsig", "KILL", *map(str, command)],
+            self._child = _spawner.submit(lambda: subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", *map(str, command)],
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env,
-                start_new_session=True).result()
+                start_new_session=True)).result()
         self.pid = self._child.pid
 
     def __enter__(self) -> "Process":
