@@ -1,0 +1,111 @@
+/* A ledger can be of any size. It is written to a temporary file and sent from there, so that a
+ * slow reader holds neither memory nor the store, and a failure half way still gets its status. */
+#include "base/error.h"
+#include "server/http/routes.h"
+#include "server/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { FLUSH_SIZE = 65536 };
+
+typedef struct spool {
+    int file;
+    GString *text;
+    uint64_t size;
+    uint64_t entries;
+    int failure; /* an errno */
+    const atomic_bool *draining;
+} spool;
+
+static bool flush(spool *out)
+{
+    for (size_t done = 0; done < out->text->len && out->failure == 0;) {
+        ssize_t written = write(out->file, out->text->str + done, out->text->len - done);
+        out->failure = written < 0 ? errno : 0;
+        done += (size_t)MAX(written, 0);
+    }
+    out->size += out->text->len;
+    g_string_truncate(out->text, 0);
+    return out->failure == 0;
+}
+
+static void add_text(GString *text, const char *name, const char *value)
+{
+    g_string_append_printf(text, ",\"%s\":", name);
+    if (value != NULL) {
+        bz_append_quoted(text, value, strlen(value));
+    } else {
+        bz_append_text(text, "null");
+    }
+}
+
+static void add_time(GString *text, const char *name, int64_t ms)
+{
+    g_autofree char *time = ms != 0 ? bz_format_time(ms) : NULL;
+    add_text(text, name, time);
+}
+
+static bool add_entry(void *context, const bizid_entry *entry)
+{
+    spool *out = context;
+    g_string_append_printf(out->text, "%s\n{\"serial\":\"%" PRId64 "\"",
+                           out->entries++ > 0 ? "," : "", entry->serial);
+    add_text(out->text, "counter", entry->counter);
+    add_text(out->text, "number", entry->number);
+    add_text(out->text, "state", entry->state);
+    add_text(out->text, "key", entry->key);
+    add_time(out->text, "issued_at", entry->issued_at_ms);
+    add_text(out->text, "reason", entry->reason);
+    add_time(out->text, "voided_at", entry->voided_at_ms);
+    bz_append_text(out->text, "}");
+    if (*out->draining) {
+        out->failure = ECANCELED;
+    }
+    return out->failure == 0 && (out->text->len < FLUSH_SIZE || flush(out));
+}
+
+static bizid_status fill(spool *out, bizid_series *series, const bizid_request *request,
+                         bizid_error *error)
+{
+    char *summary = NULL;
+    bz_append_text(out->text, "{\"entries\":[");
+    BZ_TRY(bizid_audit(series, request, add_entry, out, &summary, error));
+    g_string_append_printf(out->text, "\n],%s\n", summary + strlen("{"));
+    bizid_free(summary);
+    if (out->failure == ECANCELED) {
+        return bz_fail(error, BIZID_UNAVAILABLE, "the server is shutting down");
+    }
+    if (!flush(out)) {
+        return bz_fail(error, BIZID_FAILED, "cannot write the audit in %s: %s; set TMPDIR",
+                       g_get_tmp_dir(), g_strerror(out->failure));
+    }
+    return BIZID_OK;
+}
+
+bizid_status bz_serve_audit(bz_exchange *exchange, bizid_error *error)
+{
+    bz_service *service = exchange->site->service;
+    bizid_series *series = NULL;
+    BZ_TRY(bz_exchange_read_query(exchange, 0, error));
+    BZ_TRY(bizid_series_find(service->store, exchange->name->str, &series, error));
+
+    g_autofree char *path = NULL;
+    g_autoptr(GError) failure = NULL;
+    int file = g_file_open_tmp("bizid-audit-XXXXXX", &path, &failure);
+    if (file < 0) {
+        return bz_fail(error, BIZID_FAILED, "%s; set TMPDIR", failure->message);
+    }
+    (void)unlink(path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    spool out = {.file = file, .text = text, .draining = &service->draining};
+    bizid_status status = fill(&out, series, &exchange->query.request, error);
+    if (status == BIZID_OK) {
+        bz_answer(exchange, MHD_HTTP_OK, BZ_JSON_TYPE,
+                  MHD_create_response_from_fd64(out.size, file));
+    } else {
+        close(file);
+    }
+    return status;
+}

@@ -1,0 +1,235 @@
+#include "server/resp/commands.h"
+
+enum {
+    ANY = BZ_RESP_WORDS_MAX,
+    REPEATS_MAX = 1000,
+    /* A merged job holds back what follows, in case it has to be taken apart, so a short run in a
+     * mixed pipeline is better off unmerged. */
+    MERGED_MIN = 4
+};
+
+enum { BEFORE_AUTH = 1, NEVER_QUEUED = 2, OF_BIZID = 4 };
+
+typedef struct command {
+    const char *name;
+    size_t least, most; /* words, with the name */
+    unsigned flags;
+    bz_issuing_command *issue;
+    bz_waiting_command *wait;
+    bz_instant_command *answer;
+    const char *refusal; /* of a command that counters are often given, but cannot obey */
+} command;
+
+static const char no_way_down[] = "bizid never lowers a counter, since numbers would repeat";
+static const char no_scripts[] = "bizid runs no scripts; call INCR itself, or BIZID.NEXT";
+
+/* The busiest come first, and the refused last. */
+static const command commands[] = {
+    {"BIZID.NEXT", 2, ANY, .issue = bz_run_next},
+    {"INCR", 2, 2, .issue = bz_run_incr},
+    {"INCRBY", 3, 3, .issue = bz_run_incr, .wait = bz_run_incr_by_zero},
+    {"PING", 1, 2, .answer = bz_run_ping},
+    {"GET", 2, 2, .wait = bz_run_get},
+    {"EXPIRE", 3, ANY, .wait = bz_run_expire},
+    {"PEXPIRE", 3, ANY, .wait = bz_run_expire},
+    {"EXPIREAT", 3, ANY, .wait = bz_run_expire},
+    {"PEXPIREAT", 3, ANY, .wait = bz_run_expire},
+    {"TTL", 2, 2, .wait = bz_run_ttl},
+    {"PTTL", 2, 2, .wait = bz_run_ttl},
+    {"PERSIST", 2, 2, .wait = bz_run_persist},
+    {"EXISTS", 2, ANY, .wait = bz_run_exists},
+    {"MGET", 2, ANY, .wait = bz_run_mget},
+    {"TYPE", 2, 2, .wait = bz_run_type},
+    {"SET", 3, ANY, .wait = bz_run_set},
+    {"SETNX", 3, 3, .wait = bz_run_setnx},
+    {"SETEX", 4, 4, .wait = bz_run_setex},
+    {"PSETEX", 4, 4, .wait = bz_run_setex},
+    {"GETSET", 3, 3, .wait = bz_run_getset},
+    {"DEL", 2, ANY, .answer = bz_run_del},
+    {"UNLINK", 2, ANY, .answer = bz_run_del},
+    {"BIZID.PEEK", 2, ANY, OF_BIZID, .wait = bz_run_peek},
+    {"BIZID.PARSE", 2, 2, OF_BIZID, .wait = bz_run_parse},
+    {"BIZID.VOID", 3, 4, OF_BIZID, .wait = bz_run_void},
+    {"MULTI", 1, 1, NEVER_QUEUED, .answer = bz_run_multi},
+    {"EXEC", 1, 1, NEVER_QUEUED, .answer = bz_run_exec},
+    {"DISCARD", 1, 1, NEVER_QUEUED, .answer = bz_run_discard},
+    {"UNWATCH", 1, 1, .answer = bz_run_ok},
+    {"AUTH", 2, 3, BEFORE_AUTH, .answer = bz_run_auth},
+    {"HELLO", 1, ANY, BEFORE_AUTH, .answer = bz_run_hello},
+    {"QUIT", 1, ANY, BEFORE_AUTH | NEVER_QUEUED, .answer = bz_run_quit},
+    {"SELECT", 2, 2, .answer = bz_run_select},
+    {"CLIENT", 2, ANY, .answer = bz_run_client},
+    {"COMMAND", 1, ANY, .answer = bz_run_command},
+    {"CONFIG", 2, ANY, .answer = bz_run_config},
+    {"INFO", 1, ANY, .answer = bz_run_info},
+    {"ECHO", 2, 2, .answer = bz_run_echo},
+    {"TIME", 1, 1, .answer = bz_run_time},
+    {"DECR", 1, ANY, .refusal = no_way_down},
+    {"DECRBY", 1, ANY, .refusal = no_way_down},
+    {"GETDEL", 1, ANY, .refusal = no_way_down},
+    {"RENAME", 1, ANY, .refusal = no_way_down},
+    {"FLUSHDB", 1, ANY, .refusal = no_way_down},
+    {"FLUSHALL", 1, ANY, .refusal = no_way_down},
+    {"WATCH", 1, ANY, .refusal = "bizid has no compare-and-set; use INCR or INCRBY"},
+    {"EVAL", 1, ANY, .refusal = no_scripts},
+    {"EVALSHA", 1, ANY, .refusal = no_scripts},
+    {"SCRIPT", 1, ANY, .refusal = no_scripts},
+};
+
+static const command *find(const bz_resp_request *request, size_t index)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (bz_word_is(request, index, commands[i].name)) {
+            return &commands[i];
+        }
+    }
+    return NULL;
+}
+
+bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value)
+{
+    const char *word = request->words[index];
+    const char *digits = word + (word[0] == '-');
+    /* As in Redis, there is one way to write each integer. */
+    bool canonical = (digits[0] >= '1' && digits[0] <= '9') || strcmp(word, "0") == 0;
+    return canonical && strlen(word) == request->lengths[index] &&
+           g_ascii_string_to_signed(word, 10, INT64_MIN, INT64_MAX, value, NULL);
+}
+
+/* Replies with the reason, if the client cannot run this. */
+static bool refuse(bz_client *client, const command *found, const bz_resp_request *request)
+{
+    if (client->role == BZ_STRANGER && (found == NULL || (found->flags & BEFORE_AUTH) == 0)) {
+        bz_reply_error(bz_jobs_reply(client), "NOAUTH Authentication required.");
+        bz_count_add(&client->hub->meter->refusals, 1);
+    } else if (found == NULL) {
+        bz_reply_error(bz_jobs_reply(client),
+                       "ERR unknown command '%.64s'; bizid serves numbers and counters only",
+                       request->words[0]);
+    } else if (request->count < found->least || request->count > found->most) {
+        g_autofree char *name = g_ascii_strdown(found->name, -1);
+        bz_reply_error(bz_jobs_reply(client), "ERR wrong number of arguments for '%s' command",
+                       name);
+    } else if (found->refusal != NULL) {
+        bz_reply_error(bz_jobs_reply(client), "ERR %s: %s", found->name, found->refusal);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void run_on_pool(void *context, const bizid_error *refusal)
+{
+    bz_job *job = context;
+    bz_resp_request request;
+    bizid_error error;
+    if (refusal == NULL) {
+        (void)bz_resp_parse(job->request, job->size, &request);
+        const command *found = find(&request, 0);
+        job->text = g_string_new(NULL);
+        bz_call call = {job->client->hub->service, &request, job->client->resp3, job->text};
+        if (found->wait(&call, &error) != BIZID_OK) {
+            g_string_truncate(job->text, 0);
+            (found->flags & OF_BIZID ? bz_reply_failure : bz_reply_redis_failure)(job->text,
+                                                                                  &error);
+        }
+    }
+    bz_job_finish(job, NULL, refusal);
+}
+
+static size_t count_repeats(bz_client *client, const bz_resp_request *request, size_t available)
+{
+    if (client->unmerged > 0) {
+        client->unmerged--;
+        return 1;
+    }
+    size_t size = request->size;
+    size_t repeats = 1;
+    while (repeats < REPEATS_MAX && (repeats + 1) * size <= available &&
+           memcmp(request->bytes, request->bytes + repeats * size, size) == 0) {
+        repeats++;
+    }
+    return repeats;
+}
+
+bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
+                         const char *series, size_t repeats)
+{
+    bz_job *job = bz_job_new(client, kind, request, series);
+    if (repeats >= MERGED_MIN) {
+        job->requests = repeats;
+        job->exclusive = true;
+    }
+    return job;
+}
+
+size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t available)
+{
+    if (request->count == 0) {
+        return 1;
+    }
+    const command *found = find(request, 0);
+    if (refuse(client, found, request)) {
+        client->transaction_failed = true;
+        return 1;
+    }
+    if (client->transaction != NULL && (found->flags & NEVER_QUEUED) == 0) {
+        bz_queue_in_transaction(client, request, bz_jobs_reply(client));
+        return 1;
+    }
+    if (found->answer != NULL) {
+        found->answer(client, request, bz_jobs_reply(client));
+        return 1;
+    }
+    /* INCRBY by 0 issues nothing, and is really a read. */
+    if (found->issue != NULL && (found->wait == NULL || !bz_word_is(request, 2, "0"))) {
+        return found->issue(client, request, count_repeats(client, request, available));
+    }
+    if (client->jobs.length > 0) {
+        return 0;
+    }
+    bz_job *job = bz_job_new(client, BZ_JOB_TEXT, request, "");
+    job->exclusive = true;
+    bz_pool_submit(client->hub->service->pool, run_on_pool, job);
+    return 1;
+}
+
+/* The name, the arity, and no flags or keys: those matter to Cluster clients alone. */
+static void describe(const command *described, bool resp3, GString *out)
+{
+    if (described == NULL || described->refusal != NULL) {
+        bz_reply_null(out, resp3);
+        return;
+    }
+    g_autofree char *name = g_ascii_strdown(described->name, -1);
+    int64_t least = (int64_t)described->least;
+    bz_reply_array(out, 7);
+    bz_reply_text(out, name);
+    bz_reply_integer(out, described->least == described->most ? least : -least);
+    bz_append_text(out, "*0\r\n:0\r\n:0\r\n:0\r\n*0\r\n");
+}
+
+void bz_run_command(bz_client *client, const bz_resp_request *request, GString *out)
+{
+    size_t served = 0;
+    while (commands[served].refusal == NULL) {
+        served++;
+    }
+    if (request->count == 1) {
+        bz_reply_array(out, served);
+        for (size_t i = 0; i < served; i++) {
+            describe(&commands[i], client->resp3, out);
+        }
+    } else if (bz_word_is(request, 1, "INFO")) {
+        bz_reply_array(out, request->count - 2);
+        for (size_t i = 2; i < request->count; i++) {
+            describe(find(request, i), client->resp3, out);
+        }
+    } else if (bz_word_is(request, 1, "COUNT")) {
+        bz_reply_integer(out, (int64_t)served);
+    } else if (bz_word_is(request, 1, "DOCS")) {
+        bz_reply_map(out, 0, client->resp3);
+    } else {
+        bz_reply_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
+    }
+}

@@ -1,0 +1,64 @@
+/* The commands, and how each is run. */
+#ifndef BZ_SERVER_RESP_COMMANDS_H
+#define BZ_SERVER_RESP_COMMANDS_H
+
+#include "server/resp/client.h"
+#include "server/resp/reply.h"
+
+/* Runs a request that has `available` bytes of input from its start. Returns how many requests it
+ * took, with the identical ones that follow; or 0 if earlier ones must finish first. */
+size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t available);
+
+/* Makes a job for as many of `repeats` identical requests as are worth asking for together. */
+bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
+                         const char *series, size_t repeats);
+
+/* Whether a word of the request is `keyword`, in either case. */
+static inline bool bz_word_is(const bz_resp_request *request, size_t index, const char *keyword)
+{
+    size_t length = strlen(keyword);
+    return index < request->count && request->lengths[index] == length &&
+           (memcmp(request->words[index], keyword, length) == 0 ||
+            g_ascii_strcasecmp(request->words[index], keyword) == 0);
+}
+
+bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value);
+
+/* A command is one of three kinds. The first replies at once, on the loop. */
+typedef void bz_instant_command(bz_client *client, const bz_resp_request *request, GString *out);
+
+/* The second issues numbers without waiting, for up to `repeats` identical requests, and returns
+ * how many it took. */
+typedef size_t bz_issuing_command(bz_client *client, bz_resp_request *request, size_t repeats);
+
+/* The third may wait. It runs on the pool, with none of its client's other requests under way. */
+typedef struct bz_call {
+    const bz_service *service;
+    bz_resp_request *request;
+    bool resp3;
+    GString *out; /* dropped on failure */
+} bz_call;
+typedef bizid_status bz_waiting_command(const bz_call *call, bizid_error *error);
+
+/* commands.c */
+bz_instant_command bz_run_command;
+
+/* session.c */
+bz_instant_command bz_run_auth, bz_run_client, bz_run_config, bz_run_echo, bz_run_hello,
+    bz_run_info, bz_run_ok, bz_run_ping, bz_run_quit, bz_run_select, bz_run_time;
+
+/* transaction.c */
+bz_instant_command bz_run_multi, bz_run_exec, bz_run_discard, bz_queue_in_transaction;
+
+/* numbers.c */
+bz_issuing_command bz_run_next;
+bz_waiting_command bz_run_peek, bz_run_parse, bz_run_void;
+
+/* counters.c */
+bz_issuing_command bz_run_incr;
+bz_instant_command bz_run_del;
+bz_waiting_command bz_run_incr_by_zero, bz_run_get, bz_run_mget, bz_run_exists, bz_run_type,
+    bz_run_set, bz_run_setnx, bz_run_setex, bz_run_getset, bz_run_expire, bz_run_persist,
+    bz_run_ttl;
+
+#endif

@@ -1,0 +1,52 @@
+#include "server/text.h"
+
+#include <time.h>
+
+enum { KEPT_SIZE = 4096 };
+
+void bz_append_quoted(GString *text, const char *value, size_t length)
+{
+    static const char hex[] = "0123456789abcdef";
+    char *out = bz_reserve(text, length * strlen("\\u0000") + 2);
+    *out++ = '"';
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)value[i];
+        if (G_UNLIKELY(byte < ' ')) {
+            out = stpcpy(out, "\\u00");
+            *out++ = hex[byte >> 4];
+            *out++ = hex[byte & 15];
+            continue;
+        }
+        if (G_UNLIKELY(byte == '"' || byte == '\\')) {
+            *out++ = '\\';
+        }
+        *out++ = value[i];
+    }
+    *out++ = '"';
+    bz_commit(text, out);
+}
+
+void bz_recycle(GString **text)
+{
+    if ((*text)->allocated_len > KEPT_SIZE) {
+        bz_discard(*text);
+        *text = g_string_new(NULL);
+    }
+    bz_commit(*text, (*text)->str);
+}
+
+void bz_discard(GString *text)
+{
+    if (text != NULL) {
+        g_string_free(text, TRUE);
+    }
+}
+
+char *bz_format_time(int64_t ms)
+{
+    time_t seconds = ms / 1000;
+    struct tm fields;
+    char text[32];
+    (void)strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &fields));
+    return g_strdup_printf("%s.%03dZ", text, (int)(ms % 1000));
+}

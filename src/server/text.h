@@ -1,0 +1,47 @@
+/* Building replies in a GString, with no call into GLib while it has room. */
+#ifndef BZ_SERVER_TEXT_H
+#define BZ_SERVER_TEXT_H
+
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Where to write up to `size` more bytes. End with bz_commit(). */
+static inline char *bz_reserve(GString *text, size_t size)
+{
+    size_t length = text->len;
+    if (G_UNLIKELY(length + size >= text->allocated_len)) {
+        g_string_set_size(text, length + size);
+    }
+    return text->str + length;
+}
+
+static inline void bz_commit(GString *text, char *end)
+{
+    *end = '\0';
+    text->len = (size_t)(end - text->str);
+}
+
+static inline void bz_append(GString *text, const char *bytes, size_t length)
+{
+    bz_commit(text, mempcpy(bz_reserve(text, length), bytes, length));
+}
+
+static inline void bz_append_text(GString *text, const char *suffix)
+{
+    bz_append(text, suffix, strlen(suffix));
+}
+
+/* Appends UTF-8 as a JSON string. */
+void bz_append_quoted(GString *text, const char *value, size_t length);
+
+/* Empties `*text`, and gives its memory back if it has grown large. */
+void bz_recycle(GString **text);
+
+/* Accepts NULL. */
+void bz_discard(GString *text);
+
+/* RFC 3339, in UTC, for g_free(). */
+char *bz_format_time(int64_t ms);
+
+#endif
