@@ -12,7 +12,8 @@ static int append(const char *text, size_t size, void *string)
 char *bz_json_text(json_t *value)
 {
     GString *text = g_string_new(NULL);
-    json_dump_callback(value, append, text, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_dump_callback(value, append, text,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     json_decref(value);
     return g_string_free(text, false);
 }

@@ -97,7 +97,9 @@ static bizid_status found_family(const bz_definition *definition, GPtrArray *fam
                                  bizid_error *error)
 {
     bz_frame frame;
-    BZ_TRY(bz_frame_bind(definition->template, definition->facts->samples, 0, &frame, error));
+    bz_minute any_date = BZ_MINUTE_END / 2;
+    BZ_TRY(
+        bz_frame_bind(definition->template, definition->facts->samples, any_date, &frame, error));
     char *id =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, frame.name, (gssize)frame.pattern_length);
     id[FAMILY_DIGITS] = '\0';
