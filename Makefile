@@ -35,8 +35,8 @@ test-million: setup-test
 
 test-command: setup-test all
 	@$(call build,asan,build/asan,bizid_command tools)
-	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n auto tests/e2e
-	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n auto -m quick tests/faults
+	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n auto --dist loadgroup tests/e2e
+	BIZID=$(CURDIR)/build/asan/bizid $(PYTEST) -n 4 -m quick tests/faults
 
 test-model: setup-test
 	tests/model/run

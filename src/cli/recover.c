@@ -13,6 +13,10 @@ static void print_recovery(json_t *report)
         cli_print_table(json_object_get(report, "counters"), columns);
         putchar('\n');
     }
+    uint64_t unlisted = cli_count(report, "counter_count") - cli_count(report, "counters");
+    if (unlisted > 0) {
+        cli_print("... and %" PRIu64 " more counters.", unlisted);
+    }
     cli_print("Shards: %" PRIu64 ", of them recreated: %" PRIu64 ". Numbers read: %" PRIu64 ".",
               cli_count(report, "shards"), cli_count(report, "recreated"),
               cli_count(report, "numbers"));
