@@ -19,22 +19,22 @@ static bool names_parameter(const json_t *definition, const char *argument)
 
 /* A number may have "=" in it too, so only the series can tell which arguments are parameters. */
 static bizid_status split_arguments(bizid_series *series, char **arguments, bizid_pair **hidden,
-                                    char **numbers, bizid_error *error)
+                                    char ***numbers, bizid_error *error)
 {
     g_autofree char *json = NULL;
     if (bizid_series_show(series, &json, error)) {
         return error->status;
     }
     g_autoptr(json_t) definition = json_loads(json, 0, NULL);
-    g_autofree char **params = g_new0(char *, g_strv_length(arguments) + 1);
-    for (char **param = params; *arguments; arguments++) {
-        if (names_parameter(definition, *arguments)) {
-            *param++ = *arguments;
-        } else {
-            *numbers++ = *arguments;
-        }
+    g_autoptr(GPtrArray) params = g_ptr_array_new();
+    GPtrArray *others = g_ptr_array_new();
+    for (; *arguments; arguments++) {
+        g_ptr_array_add(names_parameter(definition, *arguments) ? params : others, *arguments);
     }
-    return cli_read_params(params, hidden, error);
+    g_ptr_array_add(params, NULL);
+    g_ptr_array_add(others, NULL);
+    *numbers = (char **)g_ptr_array_free(others, FALSE);
+    return cli_read_params((char **)params->pdata, hidden, error);
 }
 
 static const char *next_argument(void *context, size_t *length)
@@ -75,10 +75,10 @@ static bizid_status run(const cli_call *call, bizid_error *error)
     g_autoptr(bizid_store) store = NULL;
     bizid_series *series = NULL;
     g_autofree bizid_pair *hidden = NULL;
-    g_autofree char **numbers = g_new0(char *, call->count);
+    g_autofree char **numbers = NULL;
     if (cli_store_open(call, NULL, &store, error) ||
         bizid_series_get(store, call->arguments[0], &series, error) ||
-        split_arguments(series, call->arguments + 1, &hidden, numbers, error)) {
+        split_arguments(series, call->arguments + 1, &hidden, &numbers, error)) {
         return error->status;
     }
     if (url && numbers[0]) {

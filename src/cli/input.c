@@ -15,25 +15,24 @@ struct cli_lines {
     char line[LONGEST_LINE + 1];
 };
 
-static bizid_status cannot_read(const cli_lines *lines, bizid_error *error)
+static bizid_status cannot_read(const char *name, bizid_error *error)
 {
-    return cli_fail(error, BIZID_INVALID, "cannot read %s: %s", lines->name, g_strerror(errno));
+    return cli_fail(error, BIZID_INVALID, "cannot read %s: %s", name, g_strerror(errno));
 }
 
 bizid_status cli_lines_open(const char *path, cli_lines **lines, bizid_error *error)
 {
     bool standard = g_str_equal(path, "-");
-    g_autofree cli_lines *opened = g_new0(cli_lines, 1);
-    opened->name = standard ? "standard input" : cli_quotable(path);
-    opened->shows_progress = isatty(STDERR_FILENO);
+    const char *name = standard ? "standard input" : cli_quotable(path);
+    FILE *file = standard ? stdin : fopen(path, "re");
+    if (!file) {
+        return cannot_read(name, error);
+    }
     if (standard && isatty(STDIN_FILENO)) {
         cli_note("reading from the terminal; end with Ctrl-D");
     }
-    opened->file = standard ? stdin : fopen(path, "re");
-    if (!opened->file) {
-        return cannot_read(opened, error);
-    }
-    *lines = g_steal_pointer(&opened);
+    *lines = g_new(cli_lines, 1);
+    **lines = (cli_lines){.file = file, .name = name, .shows_progress = isatty(STDERR_FILENO)};
     return BIZID_OK;
 }
 
@@ -68,7 +67,7 @@ const char *cli_lines_next(void *context, size_t *length)
                  "CRLF",
                  lines->count + 1, lines->name, LONGEST_LINE);
     } else if (byte == EOF && ferror(lines->file)) {
-        cannot_read(lines, &lines->failure);
+        cannot_read(lines->name, &lines->failure);
     }
     *length = lines->failure.status ? SIZE_MAX : used;
     if (lines->failure.status || (byte == EOF && used == 0)) {
@@ -109,7 +108,7 @@ static bizid_status read_all(cli_lines *lines, GString *text, bizid_error *error
         }
         g_string_append_len(text, lines->line, (gssize)size);
     }
-    return ferror(lines->file) ? cannot_read(lines, error) : BIZID_OK;
+    return ferror(lines->file) ? cannot_read(lines->name, error) : BIZID_OK;
 }
 
 bizid_status cli_read_text(const char *path, char **text, bizid_error *error)

@@ -24,8 +24,7 @@ static bizid_status run(const cli_call *call, bizid_error *error)
     g_autofree char *number = g_strjoinv(" ", call->arguments);
     g_autoptr(bizid_store) store = NULL;
     g_autofree char *json = NULL;
-    if (cli_store_open(call, NULL, &store, error) ||
-        bizid_parse(store, number, &json, error)) {
+    if (cli_store_open(call, NULL, &store, error) || bizid_parse(store, number, &json, error)) {
         return error->status;
     }
     cli_print_report(call, json, print_readings);

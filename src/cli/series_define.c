@@ -28,26 +28,30 @@ static const cli_flag options[] = {
     {0},
 };
 
-/* For g_free(). */
-static bizid_pair *given_options(const cli_call *call)
+typedef struct option_list {
+    bizid_pair pairs[G_N_ELEMENTS(options)];
+} option_list;
+
+static option_list given_options(const cli_call *call)
 {
-    bizid_pair *pairs = g_new0(bizid_pair, G_N_ELEMENTS(options));
+    option_list given = {0};
     size_t count = 0;
     for (const cli_flag *flag = options; flag->name; flag++) {
         const char *value = cli_flag_value(call, flag->name);
         if (value) {
-            pairs[count++] = (bizid_pair){flag->name, value};
+            given.pairs[count++] = (bizid_pair){flag->name, value};
         }
     }
-    return pairs;
+    return given;
 }
 
 static bizid_status add(const cli_call *call, bizid_error *error)
 {
-    g_autofree bizid_pair *given = given_options(call);
+    option_list given = given_options(call);
     g_autoptr(bizid_store) store = NULL;
     if (cli_store_open(call, NULL, &store, error) ||
-        bizid_series_define(store, call->arguments[0], call->arguments[1], given, NULL, error)) {
+        bizid_series_define(store, call->arguments[0], call->arguments[1], given.pairs, NULL,
+                            error)) {
         return error->status;
     }
     return cli_show_series(call, store, error);
@@ -74,15 +78,15 @@ const cli_command cli_series_add = {
 
 static bizid_status set(const cli_call *call, bizid_error *error)
 {
-    g_autofree bizid_pair *given = given_options(call);
-    if (!call->arguments[1] && !given[0].name) {
+    option_list given = given_options(call);
+    if (!call->arguments[1] && !given.pairs[0].name) {
         return cli_fail(error, BIZID_INVALID,
                         "there is nothing to change; give a wider template or a flag, as in "
                         "\"bizid series set --help\"");
     }
     g_autoptr(bizid_store) store = NULL;
     if (cli_store_open(call, NULL, &store, error) ||
-        bizid_series_set(store, call->arguments[0], call->arguments[1], given, error)) {
+        bizid_series_set(store, call->arguments[0], call->arguments[1], given.pairs, error)) {
         return error->status;
     }
     return cli_show_series(call, store, error);
@@ -104,11 +108,11 @@ const cli_command cli_series_set = {
 
 static bizid_status preview(const cli_call *call, bizid_error *error)
 {
-    g_autofree bizid_pair *given = given_options(call);
+    option_list given = given_options(call);
     g_autofree bizid_pair *params = NULL;
     g_autofree char *json = NULL;
     if (cli_read_params(call->arguments + 1, &params, error) ||
-        bizid_preview(call->arguments[0], given, &(bizid_request){.params = params}, &json,
+        bizid_preview(call->arguments[0], given.pairs, &(bizid_request){.params = params}, &json,
                       error)) {
         return error->status;
     }

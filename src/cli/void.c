@@ -25,7 +25,7 @@ const cli_command cli_void = {
     .summary = "Mark a gapless number as void",
     .details = "Marks a number of a gapless series as void. It stays in the ledger, and is never\n"
                "issued again. Voiding it again succeeds, and keeps the first reason. Add\n"
-"name=value for a parameter that is not printed, or series=NAME if several fit.\n",
+               "name=value for a parameter that is not printed, or series=NAME if several fit.\n",
     .examples = "bizid void INV-2024-0002 --reason 'order cancelled'\n",
     .flags = (const cli_flag[]){{"reason", "TEXT", "Why, for the ledger", 0}, {0}},
     .min_arguments = 1,

@@ -27,7 +27,8 @@ def test_a_closed_pipe_ends_a_long_batch(embedded, flags):
     reader, writer = os.pipe()
     os.close(reader)
     with open(writer, "w") as pipe:
-        assert "Broken pipe" in embedded.fails(1, "next", "N{seq}", "-n", 10**9, *flags, stdout=pipe)
+        message = embedded.fails(1, "next", "N{seq}", "-n", 10**9, *flags, stdout=pipe)
+    assert "Broken pipe" in message
 
 
 def test_closed_standard_streams_do_not_lead_into_the_store(embedded):
@@ -101,7 +102,8 @@ def capped(tmp_path):
     bizid.env["BIZID_STORE"] = "numbers.db"
 
     def run(*arguments, **options):
-        return bizid.run(*arguments, under=["prlimit", f"--data={128 << 20}", "--cpu=20"], **options)
+        caps = ["prlimit", f"--data={128 << 20}", "--cpu=20"]
+        return bizid.run(*arguments, under=caps, **options)
     return run
 
 

@@ -14,8 +14,8 @@ EXAMPLE = ROOT / "examples" / "order.c"
 
 
 def run(*words, env=None, **options):
-    result = subprocess.run(words, env={**os.environ, **(env or {})}, capture_output=True, text=True,
-                            **options)
+    result = subprocess.run(words, env={**os.environ, **(env or {})}, capture_output=True,
+                            text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

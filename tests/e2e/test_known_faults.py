@@ -58,7 +58,7 @@ def test_overflow_burns_nothing(each_store):
     each_store("next", "N{seq:4}", "-n", 9998)
     each_store.fails(3, "next", "N{seq:4}", "-n", 5)
     assert each_store("next", "N{seq:4}") == ["N9999"]
-    assert "series set" in each_store.fails(3, "next", "N{seq:4}")
+    assert "N{seq:5}" in each_store.fails(3, "next", "N{seq:4}")
 
 
 def test_first_use_race(each_store):
@@ -109,8 +109,9 @@ def test_scrambled_serials_never_collide(each_store):
 def test_the_end_of_an_epoch_is_shown_and_kept_to(embedded):
     shown = embedded("series", "add", "id", "--snowflake", "--epoch", "2020-01-01T00:00:00Z")
     assert any("2089-09-06" in line for line in shown)
-    embedded.fails(2, "series", "add", "over", "--snowflake", "--namespace", "other",
-                   "--epoch", "2020-01-01T00:00:00Z", "--bits", "35,10,12")
+    embedded("series", "add", "over", "--snowflake", "--namespace", "other",
+             "--epoch", "2020-01-01T00:00:00Z", "--bits", "35,10,12")
+    assert "2021-02-01" in embedded.fails(3, "next", "over")
 
 
 @pytest.mark.parametrize("template, serial, number", [

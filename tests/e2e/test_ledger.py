@@ -66,7 +66,8 @@ def test_stored_text_cannot_drive_the_terminal(embedded, form):
     assert "a\\u202eb" in "".join(embedded("audit", "inv", "--format", form))
 
 
-@pytest.mark.parametrize("flags", [["--csv", "--json"], ["--format", "xml"], ["--csv", "--summary"]])
+@pytest.mark.parametrize("flags", [
+    ["--csv", "--json"], ["--format", "xml"], ["--csv", "--summary"]])
 def test_formats_that_make_no_sense(embedded, flags):
     issue(embedded)
     embedded.fails(2, "audit", "inv", *flags)

@@ -11,7 +11,8 @@ def test_add_show_list_remove(each_store):
     assert added == each_store.json("series", "show", "order")
     assert (added["template"], added["timezone"]) == ("SO{seq:5}", "Asia/Shanghai")
     assert [line.split() for line in each_store("series", "list")] == [
-        ["NAME", "MODE", "TIMEZONE", "TEMPLATE"], ["order", "ordered", "Asia/Shanghai", "SO{seq:5}"]]
+        ["NAME", "MODE", "TIMEZONE", "TEMPLATE"],
+        ["order", "ordered", "Asia/Shanghai", "SO{seq:5}"]]
     assert each_store("next", "order") == ["SO00001"]
 
     assert each_store.json("series", "remove", "order") == {"removed": "order"}
@@ -29,7 +30,8 @@ def test_a_name_keeps_its_definition(each_store):
 
 def test_an_overlap_is_refused_with_an_example(each_store):
     each_store("series", "add", "a", "INV-{yyyy}-{seq:4}")
-    assert "INV-2027-0" in each_store.fails(2, "series", "add", "b", "INV-2027-{seq:4:base36}")
+    refusal = each_store.fails(2, "series", "add", "b", "INV-2027-{seq:4:base36}")
+    assert "both could print INV-2027-" in refusal
 
 
 def test_hidden_parameters_and_namespaces_count_apart(embedded):
@@ -62,7 +64,8 @@ def test_preview_needs_no_store(bizid):
 
 
 @pytest.mark.parametrize("save", [
-    lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")], ids=["clean", "windows"])
+    lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")
+], ids=["clean", "windows"])
 def test_apply_reads_what_export_writes(each_store, save):
     each_store("series", "add", "order", "订单 {yyyy}\\{seq:5}", "--timezone", "Asia/Shanghai")
     each_store("series", "add", "id", "--snowflake")

@@ -65,7 +65,7 @@ def test_an_absent_or_frozen_redis_is_unavailable(on_redis, redis):
 
 def test_passwords_work_and_never_show(bizid, tmp_path):
     (tmp_path / "password").write_text(PASSWORD + "\n")
-    with Redis(tmp_path, {"appendonly": "yes", "appendfsync": "always"}, password=PASSWORD) as redis:
+    with Redis(tmp_path, {"save": '""'}, password=PASSWORD) as redis:
         url = f"redis://:{PASSWORD}@{redis.address}"
         bizid("init", "--store", url)
         bizid.env["BIZID_STORE"] = redis.url
