@@ -178,8 +178,9 @@ static bool ask_majority(world *world, host *self)
 {
     bool named = world->named == self->server.node && world->epoch == self->server.epoch;
     tell("  host %td finds its primary %s", self - world->hosts, named ? "named" : "deposed");
-    self->all_hold &= named || !obeys(DROP_NEEDS_MAJORITY);
-    self->server.leasing &= named || !obeys(RENEW_NEEDS_MAJORITY);
+    /* Where every replica still follows, none of them has been promoted. */
+    self->server.leasing &= named || self->all_hold || !obeys(RENEW_NEEDS_MAJORITY);
+    self->all_hold &= named || !world->sentinel;
     return true;
 }
 
