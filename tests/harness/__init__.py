@@ -9,9 +9,9 @@ from .cluster import Cluster
 from .process import Process, free_port
 from .proxy import Proxy
 from .replication import Replicated, Sentinel
-from .server import Redis, Settings, redis_program
+from .server import ALWAYS_SYNCED, Redis, Settings, redis_program
 from .tls import Certificates
 from .wait import wait_until
 
-__all__ = ["Certificates", "Cluster", "Process", "Proxy", "Redis", "Replicated", "Sentinel",
-           "Settings", "free_port", "redis_program", "wait_until"]
+__all__ = ["ALWAYS_SYNCED", "Certificates", "Cluster", "Process", "Proxy", "Redis", "Replicated",
+           "Sentinel", "Settings", "free_port", "redis_program", "wait_until"]

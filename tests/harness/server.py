@@ -14,6 +14,7 @@ from .wait import wait_until
 
 # Lines of the configuration file, such as {"appendonly": "yes", "save": '""'}.
 Settings = Mapping[str, object]
+ALWAYS_SYNCED = {"appendonly": "yes", "appendfsync": "always", "save": '""'}
 
 
 def redis_program() -> str:
