@@ -76,14 +76,14 @@ typedef struct bizid_options {
     uint32_t cached_counters;   /* how many counters may hold blocks at once; 262144 */
     bool one_shot;              /* a short-lived process: reserve exactly what is asked for */
     const char *state_dir;      /* this host's memory of Redis stores; NULL for the usual place */
-    /* Milliseconds since 1970, for tests; NULL for the system's clock. */
+    /* Milliseconds since 1970, for tests, read from any thread; NULL for the system's clock. */
     int64_t (*clock)(void *context);
     /* Called from any thread. It must not call the library. */
     void (*log)(void *context, bizid_log_level level, const char *message);
     void *context;
 } bizid_options;
 
-/* The defaults given above. NULL options mean the same. */
+/* The defaults given above. NULL options mean the same, as does 0 for the time-out or the cache. */
 bizid_options bizid_default_options(void);
 
 /* $XDG_STATE_HOME/bizid, for bizid_free(). */
@@ -132,7 +132,8 @@ bizid_status bizid_series_set(bizid_store *store, const char *name, const char *
 /* The counters stay, so that the series goes on from where it was if it is defined again. */
 bizid_status bizid_series_remove(bizid_store *store, const char *name, bizid_error *error);
 
-/* A JSON object: "name", "template", each option, "parameters", "capacity" and "example". */
+/* A JSON object: "name", "template", "bare", each option that applies, "parameters",
+ * "capacity", "example" and, for a Snowflake series, "ends". */
 bizid_status bizid_series_show(bizid_series *series, char **json, bizid_error *error);
 
 /* A JSON array of those, by name. */
@@ -166,7 +167,8 @@ bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizi
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
                                 bizid_error *error);
 
-/* Never waits: BIZID_NOT_READY, with nothing used, unless a number is in hand. */
+/* Never waits: BIZID_NOT_READY, with nothing used, unless a number is in hand. A block series then
+ * fetches in the background, so that a later try succeeds. */
 bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
                             bizid_number *number, bizid_error *error);
 
@@ -214,7 +216,7 @@ void bizid_batch_free(bizid_batch *batch);
 
 typedef struct bizid_cursor bizid_cursor;
 
-/* The request may have a date, but no key. */
+/* The request may have a date, but no key, so a gapless series has no cursors. */
 bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *request,
                                bizid_cursor **cursor, bizid_error *error);
 
