@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "issue/json.h"
+#include "issue/process.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,6 +22,16 @@ int64_t bz_snowflake_end_ms(const bz_settings *settings)
     return settings->epoch_ms + (INT64_C(1) << settings->bits.time);
 }
 
+static bizid_status add_zone(bz_definition *definition, bizid_error *error)
+{
+    char **name = &definition->settings.given[BZ_OPTION_TIMEZONE];
+    bz_zones_lock();
+    *name = *name ? *name : bz_local_zone_name();
+    bizid_status status = bz_zone_load(*name, &definition->zone, error);
+    bz_zones_unlock();
+    return status;
+}
+
 static bizid_status add_template(bz_definition *definition, const char *text, compiler *compile,
                                  const uint8_t *secret, bizid_error *error)
 {
@@ -36,10 +47,7 @@ static bizid_status add_template(bz_definition *definition, const char *text, co
     if (!settings->given[BZ_OPTION_KEEP] && settings->mode != BZ_GAPLESS) {
         settings->keep_days = facts->daily ? KEEP_DAYS_IF_DAILY : KEEP_DAYS_OTHERWISE;
     }
-    if (!settings->given[BZ_OPTION_TIMEZONE]) {
-        settings->given[BZ_OPTION_TIMEZONE] = bz_local_zone_name();
-    }
-    BZ_TRY(bz_zone_load(settings->given[BZ_OPTION_TIMEZONE], &definition->zone, error));
+    BZ_TRY(add_zone(definition, error));
     return facts->scrambled
                ? bz_scrambler_new(secret, BZ_SECRET_SIZE, &definition->scrambler, error)
                : BIZID_OK;
@@ -83,7 +91,9 @@ void bz_definition_free(bz_definition *definition)
         return;
     }
     g_clear_pointer(&definition->scrambler, bz_scrambler_free);
+    bz_zones_lock();
     g_clear_pointer(&definition->zone, bz_zone_free);
+    bz_zones_unlock();
     g_clear_pointer(&definition->template, bz_template_free);
     bz_settings_clear(&definition->settings);
     g_free(definition->families);

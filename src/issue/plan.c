@@ -52,9 +52,9 @@ static const bz_definition *namesake(const draft *at, const char *text)
     for (guint i = 0; i < at->history->len; i++) {
         const bz_definition *other = at->history->pdata[i];
         const bz_template_options *printing = &other->settings.printing;
-        if (other->facts && strcmp(other->facts->text, text) == 0 && !printing->namespace_name &&
-            !printing->per && !printing->reset && !printing->allow_repeats &&
-            g_hash_table_lookup(at->live, other->name) == other) {
+        if (other->facts && !other->bare && strcmp(other->facts->text, text) == 0 &&
+            !printing->namespace_name && !printing->per && !printing->reset &&
+            !printing->allow_repeats && g_hash_table_lookup(at->live, other->name) == other) {
             return other;
         }
     }
@@ -149,6 +149,33 @@ static bizid_status compare(bz_change *change, const bz_definition *old, const b
     return BIZID_OK;
 }
 
+static const bz_definition *enter(draft *at, bz_definition *definition)
+{
+    g_ptr_array_add(at->plan->entries, bz_definition_entry(definition));
+    g_ptr_array_add(at->plan->definitions, definition);
+    g_ptr_array_add(at->history, definition);
+    g_hash_table_insert(at->live, definition->name, definition);
+    return definition;
+}
+
+/* A template that was used bare, and now has a name, goes on by the named series' clock. */
+static bizid_status bring_bare_along(draft *at, const bz_definition *named, bizid_error *error)
+{
+    const char *text = named->facts && !named->bare ? named->facts->text : "";
+    const bz_definition *bare = g_hash_table_lookup(at->live, text);
+    if (!bare || named->settings.mode == BZ_GAPLESS || namesake(at, text) != named) {
+        return BIZID_OK;
+    }
+    g_autoptr(bz_definition) new = NULL;
+    BZ_TRY(build(at, &(bz_change){.name = text, .template_text = text}, NULL, &new, error));
+    g_autofree char *any = difference(bare, new, false);
+    if (any) {
+        BZ_TRY(bz_join_definitions(new, at->history, at->live, error));
+        enter(at, g_steal_pointer(&new));
+    }
+    return BIZID_OK;
+}
+
 static bizid_status plan_definition(draft *at, bz_change *change, const bz_definition *old,
                                     bizid_error *error)
 {
@@ -165,11 +192,7 @@ static bizid_status plan_definition(draft *at, bz_change *change, const bz_defin
         return BIZID_OK;
     }
     BZ_TRY(bz_join_definitions(new, at->history, at->live, error));
-    g_ptr_array_add(at->plan->entries, bz_definition_entry(new));
-    g_ptr_array_add(at->history, new);
-    g_hash_table_insert(at->live, new->name, new);
-    g_ptr_array_add(at->plan->definitions, g_steal_pointer(&new));
-    return BIZID_OK;
+    return bring_bare_along(at, enter(at, g_steal_pointer(&new)), error);
 }
 
 static bizid_status plan_change(draft *at, bz_change *change, bizid_error *error)

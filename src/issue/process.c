@@ -7,6 +7,7 @@
 _Atomic uint64_t bz_epoch;
 
 static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t zones_lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *stores;
 /* Never freed, since their locks may be held for ever; listed, so that they do not look leaked. */
 static bz_runtime *abandoned;
@@ -21,6 +22,28 @@ void bz_process_unlock(void)
     pthread_mutex_unlock(&process_lock);
 }
 
+void bz_zones_lock(void)
+{
+    pthread_mutex_lock(&zones_lock);
+}
+
+void bz_zones_unlock(void)
+{
+    pthread_mutex_unlock(&zones_lock);
+}
+
+static void lock_both(void)
+{
+    bz_process_lock();
+    bz_zones_lock();
+}
+
+static void unlock_both(void)
+{
+    bz_zones_unlock();
+    bz_process_unlock();
+}
+
 static void enter_child(void)
 {
     for (guint i = 0; i < stores->len; i++) {
@@ -32,13 +55,13 @@ static void enter_child(void)
         }
     }
     bz_epoch++;
-    bz_process_unlock();
+    unlock_both();
 }
 
 static void set_up(void)
 {
     stores = g_ptr_array_new();
-    pthread_atfork(bz_process_lock, bz_process_unlock, enter_child);
+    pthread_atfork(lock_both, unlock_both, enter_child);
 }
 
 void bz_process_watch(bizid_store *store)

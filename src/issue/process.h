@@ -10,6 +10,11 @@
 void bz_process_lock(void);
 void bz_process_unlock(void);
 
+/* Hold this to load or free a zone, so that fork() never finds GLib's own lock on them taken. It
+ * may be taken under the process lock. */
+void bz_zones_lock(void);
+void bz_zones_unlock(void);
+
 /* In a child, a watched store is left with no runtime. */
 void bz_process_watch(bizid_store *store);
 void bz_process_forget(bizid_store *store);

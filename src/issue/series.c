@@ -51,6 +51,10 @@ static void log_warnings(const bz_store *backend, const GPtrArray *definitions)
         for (char **warning = warnings; warning && *warning; warning++) {
             bz_store_log(backend, BIZID_LOG_WARNING, "%s: %s", definition->name, *warning);
         }
+        if (definition->settings.block && definition->settings.mode != BZ_BLOCK) {
+            bz_store_log(backend, BIZID_LOG_WARNING,
+                         "%s: --block has no effect without --mode block", definition->name);
+        }
     }
 }
 
@@ -166,5 +170,7 @@ bizid_status bizid_series_set(bizid_store *store, const char *name, const char *
 bizid_status bizid_series_remove(bizid_store *store, const char *name, bizid_error *error)
 {
     bz_change change = {.action = BZ_REMOVE, .name = name};
-    return bz_change_catalog(store, &change, 1, false, error);
+    bizid_status status = bz_change_catalog(store, &change, 1, false, error);
+    /* It was there at first, so an attempt whose reply was lost, or another host, removed it. */
+    return status == BIZID_NOT_FOUND && change.outcome == BZ_REMOVED ? BIZID_OK : status;
 }

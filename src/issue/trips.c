@@ -91,7 +91,11 @@ static void admit(bz_trips *trips, trip *next, bz_job *job)
 
 static void wait_until(bz_trips *trips, bz_job *job, int64_t due_at)
 {
-    trips->next_due_at = trips->waiting.first ? MIN(trips->next_due_at, due_at) : due_at;
+    if (!trips->waiting.first) {
+        trips->next_due_at = trips->next_deadline = INT64_MAX;
+    }
+    trips->next_due_at = MIN(trips->next_due_at, due_at);
+    trips->next_deadline = MIN(trips->next_deadline, job->retry.deadline);
     job->waiting = true;
     job->due_at = due_at;
     bz_jobs_push(&trips->waiting, job);
@@ -212,7 +216,8 @@ void bz_trips_step(bz_trips *trips, bool progressed)
 
     trip next;
     next.count = 0;
-    next.deadline = INT64_MAX;
+    /* A trip that hangs must not keep the jobs that stay behind past their own time-outs. */
+    next.deadline = trips->waiting.first ? trips->next_deadline : INT64_MAX;
     while (next.count < BZ_TRIP_MAX && trips->due.first) {
         board(&next, bz_jobs_pop(&trips->due));
     }

@@ -14,10 +14,11 @@ typedef struct bz_trips {
     bz_store *backend;
     bz_breaker *breaker;
     _Atomic uint64_t made;
-    bz_jobs fresh;   /* not yet sent */
-    bz_jobs waiting; /* for progress, or for their next retry */
-    bz_jobs due;     /* done waiting */
-    int64_t next_due_at;
+    bz_jobs fresh;       /* not yet sent */
+    bz_jobs waiting;     /* for progress, or for their next retry */
+    bz_jobs due;         /* done waiting */
+    int64_t next_due_at; /* these two are the earliest among the waiting */
+    int64_t next_deadline;
     bz_job *by_counter[BZ_TRIP_BUCKETS]; /* jobs in flight, waiting or due; the latest first */
 } bz_trips;
 

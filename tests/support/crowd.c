@@ -76,7 +76,7 @@ static void note(member *self, bizid_status status, const bizid_number *number,
 {
     crowd_record(self->crowd, status, number, error);
     if (status == BIZID_OK) {
-        if (number->serial <= self->last) {
+        if (number->serial <= self->last && !self->crowd->may_fall) {
             complain(self->crowd, "fell", number->text);
         }
         self->last = number->serial;

@@ -12,6 +12,7 @@
 /* It lives in shared memory, so children add to it too. */
 typedef struct crowd {
     bool keyed; /* every call has a key of its own */
+    bool may_fall;
     _Atomic bool stop;
     _Atomic uint64_t keys;
     _Atomic uint64_t drawn;

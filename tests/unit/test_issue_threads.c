@@ -39,6 +39,8 @@ static void changes_and_revocations_under_load_repeat_nothing(void **state)
     faults_install(self);
     bizid_series *series = host_define(self, "s", CROWD_TEMPLATE, BIZID_PAIRS({"mode", "block"}));
     crowd *all = crowd_new();
+    /* A call made under one definition may be served after the first block of the next. */
+    all->may_fall = true;
     crowd_team *team = crowd_start(all, series, 8, UINT64_MAX);
     for (int i = 0; i < 12; i++) {
         uint64_t before = all->drawn;

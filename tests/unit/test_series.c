@@ -134,6 +134,10 @@ static void a_bare_template_and_its_name_count_together(void **state)
     host_define(self, "b", "B{yyyyMMdd}{seq:3}", BIZID_PAIRS({"timezone", "Pacific/Kiritimati"}));
     assert_string_equal(host_next(self, get(self, "b"), NULL), "B20240102001");
     assert_string_equal(host_next(self, get(self, "B{yyyyMMdd}{seq:3}"), NULL), "B20240102002");
+
+    bizid_series *bare = get(self, "C{yyyyMMddHH}{seq:3}");
+    host_define(self, "c", "C{yyyyMMddHH}{seq:3}", BIZID_PAIRS({"timezone", "Pacific/Kiritimati"}));
+    assert_string_equal(host_next(self, bare, NULL), "C2024010202001");
 }
 
 static void overlaps_are_refused_even_after_removal(void **state)
