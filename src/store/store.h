@@ -125,6 +125,7 @@ typedef struct bz_damage {
     bool rolled_back; /* something was found older than a host remembers, so the rest may be too */
     bool secret_lost; /* scrambled serials cannot be read, or continued within their period */
     bool retired;
+    char successor[512]; /* of a retired store */
 } bz_damage;
 
 /* Called from any thread, with no lock of the store held. None may wait or call the store. */

@@ -70,6 +70,8 @@ static bizid_status read_entries(bz_embedded *store, void *context, bizid_error 
     if (read->damage) {
         *read->damage =
             (bz_damage){.stopped = store->state.stopped, .retired = store->state.successor != NULL};
+        g_strlcpy(read->damage->successor, read->damage->retired ? store->state.successor : "",
+                  sizeof read->damage->successor);
     } else {
         BZ_TRY(bz_check_running(store, 0, error));
     }

@@ -68,10 +68,11 @@ static bz_record read_record(bz_embedded *store, const walk *at)
     return record;
 }
 
-static bool is_past_the_counter(const walk *at, const bz_record *entry)
+static bool is_past_the_end(const walk *at, const bz_record *record)
 {
-    return (int)entry->shard != at->after.shard || strcmp(entry->name, at->after.name) != 0 ||
-           entry->next >= at->end;
+    return at->shards >> record->shard == 0 ||
+           (at->one_counter &&
+            (strcmp(record->name, at->after.name) != 0 || record->next >= at->end));
 }
 
 static bizid_status read_page(bz_embedded *store, void *context, G_GNUC_UNUSED bizid_error *error)
@@ -84,7 +85,7 @@ static bizid_status read_page(bz_embedded *store, void *context, G_GNUC_UNUSED b
         bz_record record = read_record(store, at);
         if (record.shard >= BZ_SHARDS || !record.name) {
             bz_sql_check(&store->sql, SQLITE_CORRUPT);
-        } else if (at->one_counter && is_past_the_counter(at, &record)) {
+        } else if (is_past_the_end(at, &record)) {
             break;
         }
         g_array_append_val(at->page, record);
@@ -106,10 +107,10 @@ static bool visit_page(walk *at, bz_record_visitor *visit, void *context, bool *
     bz_shards ahead = at->shards >> record->shard;
     bool in_wanted_shard = ahead & 1;
     g_free(at->after.name);
-    at->after.shard = (int)record->shard + (ahead ? __builtin_ctzll(ahead) : 0);
+    at->after.shard = (int)record->shard + __builtin_ctzll(ahead);
     at->after.name = g_strdup(in_wanted_shard ? record->name : "");
     at->after.serial = (int64_t)record->next;
-    return ahead != 0;
+    return true;
 }
 
 /* Frees `at.after.name`. */
@@ -149,7 +150,7 @@ bizid_status bz_embedded_entries(bz_store *store, unsigned shard, const char *co
 {
     bool wanted = true;
     walk at = {.kind = BZ_RECORD_ENTRY,
-               .shards = BZ_ALL_SHARDS,
+               .shards = UINT64_C(1) << shard,
                .one_counter = true,
                .end = end,
                .after = {(int)shard, g_strdup(counter), (int64_t)(first - 1)}};
