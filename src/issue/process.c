@@ -2,8 +2,6 @@
 
 #include "issue/runtime.h"
 
-#include <signal.h>
-
 _Atomic uint64_t bz_epoch;
 
 static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -78,30 +76,4 @@ void bz_process_forget(bizid_store *store)
     bz_process_lock();
     g_ptr_array_remove_fast(stores, store);
     bz_process_unlock();
-}
-
-bool bz_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
-void bz_cond_init(pthread_cond_t *cond)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(cond, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
-void bz_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t deadline)
-{
-    struct timespec until = {deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000};
-    pthread_cond_timedwait(cond, lock, &until);
 }

@@ -2,6 +2,7 @@
 #ifndef BZ_ISSUE_PROCESS_H
 #define BZ_ISSUE_PROCESS_H
 
+#include "base/thread.h"
 #include <bizid/bizid.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,12 +22,5 @@ void bz_process_forget(bizid_store *store);
 
 /* Changes whenever numbers held outside a runtime, as by cursors, must be dropped. */
 extern _Atomic uint64_t bz_epoch __attribute__((visibility("hidden")));
-
-/* Starts a thread that takes none of the program's signals. */
-bool bz_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
-
-/* A condition whose deadlines are those of g_get_monotonic_time(). */
-void bz_cond_init(pthread_cond_t *cond);
-void bz_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, int64_t deadline);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef BZ_ISSUE_RUNTIME_H
 #define BZ_ISSUE_RUNTIME_H
 
+#include "base/clock.h"
 #include "issue/catalog.h"
-#include "issue/clock.h"
 #include "issue/dispatcher.h"
 
 typedef struct bz_keeper bz_keeper;

@@ -1,7 +1,7 @@
 #include "issue/trips.h"
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "issue/clock.h"
 
 /* A job near its deadline must not cut short a trip that others share. */
 enum { SHORTEST_TRIP_MS = 100 };

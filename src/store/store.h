@@ -215,6 +215,11 @@ bizid_status bz_store_open(const char *address, const bizid_options *options,
 void bz_store_log(const bz_store *store, bizid_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Refusals that read the same on every store. */
+bizid_status bz_fail_pruned(bizid_error *error);
+bizid_status bz_fail_gapless(bizid_error *error);
+bizid_status bz_fail_hole(bizid_error *error);
+
 /* `advice` may be NULL. */
 void bz_add_finding(json_t *findings, const char *level, const char *topic, const char *message,
                     const char *advice);

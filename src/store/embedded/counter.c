@@ -150,10 +150,3 @@ void bz_counter_save(bz_embedded *store, const bz_record *counter)
         counter->ends_at_ms, (int64_t)counter->keep_days, counter->used_at_ms,
         counter->created_at_ms, counter->created_next, counter->skips, prune_at_ms(counter));
 }
-
-bizid_status bz_counter_fail_pruned(bizid_error *error)
-{
-    return bz_fail(error, BIZID_INVALID,
-                   "that period's counter has been pruned, and starting it again would repeat "
-                   "numbers; use a later date, and a longer --keep from now on");
-}

@@ -28,8 +28,6 @@ void bz_counter_skip_to(bz_record *counter, uint64_t next, const char *cause, in
 /* Widens the range in which its blocks lie. */
 void bz_counter_cover_block(bz_record *counter, uint64_t first, uint64_t end);
 
-bizid_status bz_counter_fail_pruned(bizid_error *error);
-
 /* Raises a floor or pruning mark, and says whether there was one. */
 bool bz_mark_raise(bz_embedded *store, const bz_record *mark);
 

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/error.h"
 #include "store/embedded/counter.h"
 #include "store/embedded/operations.h"
@@ -60,11 +61,9 @@ static bizid_status put_counter(bz_embedded *store, const batch *all, const bz_r
         return BIZID_OK;
     }
     if (all->mode == BZ_PUT_ADOPT && has_entries(&counter) && given->next > counter.next) {
-        return bz_fail(error, BIZID_CONFLICT,
-                       "a gapless counter has issued numbers already, and raising it would leave a "
-                       "hole in its ledger; adopt before the first number is issued");
+        return bz_fail_hole(error);
     }
-    int64_t now_ms = bz_embedded_now_ms(store);
+    int64_t now_ms = bz_now_ms(&store->base.options);
     if (!*found) {
         describe_new(&counter, given, now_ms);
     }

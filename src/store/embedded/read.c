@@ -177,7 +177,7 @@ static bizid_status look_up(bz_embedded *store, void *context, bizid_error *erro
         query->found.kind = BZ_RECORD_FLOOR;
         query->found.ceiling = query->found.next;
     }
-    return presence == BZ_COUNTER_PRUNED ? bz_counter_fail_pruned(error) : BIZID_OK;
+    return presence == BZ_COUNTER_PRUNED ? bz_fail_pruned(error) : BIZID_OK;
 }
 
 bizid_status bz_embedded_get(bz_store *store, const bz_counter *counter, bz_record_visitor *visit,

@@ -121,12 +121,10 @@ static bizid_status reserve_one(bz_embedded *store, const batch *all, bz_reserva
                          .period = asked->period};
     bz_counter_presence presence = bz_counter_load(store, all->strings, &counter);
     if (presence == BZ_COUNTER_PRUNED) {
-        return bz_counter_fail_pruned(reservation->error);
+        return bz_fail_pruned(reservation->error);
     }
     if (counter.gapless && reservation->purpose != BZ_FOR_LEDGER) {
-        return bz_fail(reservation->error, BIZID_CONFLICT,
-                       "this counter is gapless, and a number outside its ledger would leave a "
-                       "hole; ask through the gapless series");
+        return bz_fail_gapless(reservation->error);
     }
     reservation->first = MAX(counter.next, asked->start);
     uint64_t left = asked->end - MIN(reservation->first, asked->end);

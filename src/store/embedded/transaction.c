@@ -1,5 +1,6 @@
 #include "store/embedded/transaction.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "store/embedded/file.h"
 
@@ -97,12 +98,6 @@ static bizid_status lock_file(bz_embedded *store, int64_t deadline, bizid_error 
 
 /* ---- State ---- */
 
-int64_t bz_embedded_now_ms(const bz_embedded *store)
-{
-    const bizid_options *options = &store->base.options;
-    return options->clock ? options->clock(options->context) : g_get_real_time() / 1000;
-}
-
 void bz_require_sync(bz_embedded *store)
 {
     store->wants_sync = true;
@@ -142,7 +137,7 @@ static void read_state(bz_embedded *store)
     if (crashed) {
         bz_require_sync(store);
         state->crashes++;
-        state->crashed_at_ms = bz_embedded_now_ms(store);
+        state->crashed_at_ms = bz_now_ms(&store->base.options);
         bz_sql_run(sql, "UPDATE state SET unsynced_boot = NULL, crashes = ?, crashed_at_ms = ?",
                    "ll", state->crashes, state->crashed_at_ms);
     }

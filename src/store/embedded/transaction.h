@@ -67,8 +67,6 @@ void bz_allow_loss(bz_embedded *store);
 /* BIZID_STOPPED if the store is retired or any of `shards` is stopped. */
 bizid_status bz_check_running(const bz_embedded *store, bz_shards shards, bizid_error *error);
 
-int64_t bz_embedded_now_ms(const bz_embedded *store);
-
 /* The time by which things are forgotten: a replaced clock that runs ahead does not hasten that. */
 static inline int64_t bz_cautious_ms(int64_t now_ms)
 {

@@ -1,6 +1,6 @@
 /* The wall clock, which tests may replace. */
-#ifndef BZ_ISSUE_CLOCK_H
-#define BZ_ISSUE_CLOCK_H
+#ifndef BZ_BASE_CLOCK_H
+#define BZ_BASE_CLOCK_H
 
 #include <bizid/bizid.h>
 #include <glib.h>

@@ -1,0 +1,104 @@
+/* The catalog in Redis, and this host's copy of it for a recovery. */
+#include "base/error.h"
+#include "store/redis/operation.h"
+#include "store/redis/operations.h"
+#include "store/redis/reply.h"
+
+#include <string.h>
+
+json_t *bz_entries_to_json(const char *const *entries, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t index = 0; index < count; index++) {
+        json_array_append_new(array, json_string(entries[index]));
+    }
+    return array;
+}
+
+static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray *entries,
+                          bizid_error *error)
+{
+    size_t length = 0;
+    do {
+        const bz_operation read = {
+            .name = salvage ? "salvage_catalog" : "read_catalog",
+            .ask = json_pack("{sI}", "since", (json_int_t)(since + entries->len)),
+            .when_stopped = salvage};
+        json_auto_t *result = NULL;
+        bz_ticket ticket = {0};
+        BZ_TRY(bz_operate(redis, read, BZ_CATALOG, &result, &ticket, error));
+        const json_t *page = json_object_get(result, "entries");
+        for (size_t index = 0; index < json_array_size(page); index++) {
+            const char *entry = json_string_value(json_array_get(page, index));
+            g_ptr_array_add(entries, g_strdup(entry ? entry : ""));
+        }
+        /* A definition is not used until it cannot be lost. */
+        ticket.count = (uint64_t)bz_member_number(result, "written_at");
+        if (!salvage && json_array_size(page) > 0) {
+            BZ_TRY(bz_confirm(redis, &ticket, BZ_CATALOG, 1, error));
+        }
+        length = json_array_size(page) > 0 ? (size_t)bz_member_number(result, "length") : 0;
+    } while (since + entries->len < length);
+    return BIZID_OK;
+}
+
+static void keep_copy(bz_redis *redis, size_t since, const char *const *entries, size_t count)
+{
+    pthread_mutex_lock(&redis->lock);
+    const bz_memory memory = redis->memory;
+    pthread_mutex_unlock(&redis->lock);
+    bool copied = memory.catalog_recovered == memory.shards[BZ_CATALOG].recovered &&
+                  since + count <= memory.catalog_length;
+    bizid_error error;
+    if (count > 0 && !copied &&
+        bz_memory_save_catalog(redis->directory, &memory, since, entries, count, &error) !=
+            BIZID_OK) {
+        bz_store_log(&redis->store, BIZID_LOG_WARNING, "%s", error.message);
+    }
+}
+
+bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *entries,
+                                   uint8_t secret[BZ_SECRET_SIZE], bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    g_autoptr(GPtrArray) fetched = g_ptr_array_new_with_free_func(g_free);
+    BZ_TRY(fetch(redis, false, since, fetched, error));
+    keep_copy(redis, since, (const char *const *)fetched->pdata, fetched->len);
+    g_ptr_array_extend_and_steal(entries, g_steal_pointer(&fetched));
+    pthread_mutex_lock(&redis->lock);
+    memcpy(secret, redis->memory.identity.secret, BZ_SECRET_SIZE);
+    pthread_mutex_unlock(&redis->lock);
+    return BIZID_OK;
+}
+
+bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char *const *entries,
+                                     size_t count, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    const bz_operation append = {.name = "append_catalog",
+                                 .ask = json_pack("{sI so}", "length", (json_int_t)length,
+                                                  "entries", bz_entries_to_json(entries, count))};
+    json_auto_t *result = NULL;
+    bz_ticket ticket = {0};
+    BZ_TRY(bz_operate(redis, append, BZ_CATALOG, &result, &ticket, error));
+    if (bz_member_flag(result, "conflict")) {
+        return bz_fail(error, BIZID_CONFLICT, "another host changed the series at the same time");
+    }
+    BZ_TRY(bz_confirm(redis, &ticket, BZ_CATALOG, 1, error));
+    keep_copy(redis, length, entries, count);
+    return BIZID_OK;
+}
+
+bizid_status bz_redis_salvage_catalog(bz_redis *redis, bool foreign, GPtrArray *entries,
+                                      bizid_error *error)
+{
+    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
+    BZ_TRY(bz_memory_load_catalog(redis->directory, copy, error));
+    if (!foreign) {
+        BZ_TRY(fetch(redis, true, 0, stored, error));
+    }
+    g_ptr_array_extend_and_steal(entries, copy->len > stored->len ? g_steal_pointer(&copy)
+                                                                  : g_steal_pointer(&stored));
+    return BIZID_OK;
+}

@@ -1,0 +1,57 @@
+/* The operations of store.h, by the file that has them. */
+#ifndef BZ_STORE_REDIS_OPERATIONS_H
+#define BZ_STORE_REDIS_OPERATIONS_H
+
+#include "store/redis/state.h"
+
+/* reserve.c */
+void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
+                      int64_t now_ms, int64_t deadline);
+bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, bizid_error *error);
+struct bz_reserver *bz_reserver_new(void);
+void bz_reserver_free(struct bz_reserver *reserver);
+
+/* read.c */
+bizid_status bz_redis_get(bz_store *store, const bz_counter *counter, bz_record_visitor *visit,
+                          void *context, bizid_error *error);
+bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
+                           bz_record_visitor *visit, void *context, bizid_error *error);
+bizid_status bz_redis_entries(bz_store *store, unsigned shard, const char *counter, uint64_t first,
+                              uint64_t end, bz_record_visitor *visit, void *context,
+                              bizid_error *error);
+
+/* write.c */
+bizid_status bz_redis_put(bz_store *store, bz_put_mode mode, const bz_record *records, size_t count,
+                          bool *found, bizid_error *error);
+bizid_status bz_redis_prune(bz_store *store, int64_t now_ms, bool *more, bizid_error *error);
+
+/* catalog.c */
+bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *entries,
+                                   uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
+bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char *const *entries,
+                                     size_t count, bizid_error *error);
+/* The longer of what a stopped or missing catalog still has and this host's copy. */
+bizid_status bz_redis_salvage_catalog(bz_redis *redis, bool foreign, GPtrArray *entries,
+                                      bizid_error *error);
+json_t *bz_entries_to_json(const char *const *entries, size_t count);
+
+/* recovery.c */
+bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error);
+bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *catalog,
+                             uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
+bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error);
+bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray *catalog,
+                             bizid_error *error);
+bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error);
+bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error);
+
+/* doctor.c */
+bizid_status bz_redis_examine(bz_store *store, json_t *findings, bizid_error *error);
+bizid_status bz_redis_check_gapless(bz_store *store, bizid_error *error);
+bizid_status bz_refuse_gapless(const char *place, bizid_error *error);
+
+/* leave.c: what a host owes the store before it goes. */
+void bz_redis_finish_confirming(bz_redis *redis);
+void bz_redis_leave(bz_redis *redis);
+
+#endif

@@ -1,0 +1,124 @@
+#include "store/redis/redis.h"
+
+#include "base/error.h"
+#include "store/redis/operations.h"
+#include "store/redis/reply.h"
+#include "store/redis/steward.h"
+
+#include <sys/random.h>
+
+static void free_redis(bz_redis *redis)
+{
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        bz_notice_set(&redis->shards[shard].trouble, NULL);
+        bz_notice_set(&redis->shards[shard].delay, NULL);
+        g_free(redis->shards[shard].successor);
+    }
+    bz_reserver_free(redis->reserver);
+    bz_network_clear(&redis->network);
+    pthread_cond_destroy(&redis->changed);
+    json_decref(redis->identity);
+    g_free(redis->directory);
+    g_free(redis);
+}
+
+static void close_redis(bz_store *store)
+{
+    bz_redis *redis = bz_redis_of(store);
+    bz_redis_leave(redis);
+    bz_steward_stop(redis);
+    bizid_error error;
+    if (bz_redis_save_memory(redis, &error) != BIZID_OK) {
+        bz_store_log(store, BIZID_LOG_WARNING, "%s", error.message);
+    }
+    free_redis(redis);
+}
+
+static bizid_status health(bz_store *store, bz_shards *stopped, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    const bz_notice *worst = NULL;
+    *stopped = 0;
+    pthread_mutex_lock(&redis->lock);
+    bz_steward_start_if_running(redis);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        const bz_notice *trouble = &redis->shards[shard].trouble;
+        if (trouble->status == BIZID_STOPPED || (!worst && trouble->status != BIZID_OK)) {
+            worst = trouble;
+        }
+        *stopped |=
+            trouble->status == BIZID_STOPPED && shard < BZ_SHARDS ? UINT64_C(1) << shard : 0;
+    }
+    bizid_status status = BIZID_OK;
+    if (worst) {
+        status = bz_fail(error, worst->status, "%s", worst->message);
+    } else if (!redis->heard) {
+        status =
+            bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s has not answered yet", store->address);
+    }
+    pthread_mutex_unlock(&redis->lock);
+    return status;
+}
+
+static const bz_store_ops OPERATIONS = {
+    .init = bz_redis_init,
+    .close = close_redis,
+    .reserve = bz_redis_reserve,
+    .head_start = bz_redis_head_start,
+    .get = bz_redis_get,
+    .scan = bz_redis_scan,
+    .entries = bz_redis_entries,
+    .put = bz_redis_put,
+    .prune = bz_redis_prune,
+    .read_catalog = bz_redis_read_catalog,
+    .append_catalog = bz_redis_append_catalog,
+    .check_gapless = bz_redis_check_gapless,
+    .assess = bz_redis_assess,
+    .halt = bz_redis_halt,
+    .resume = bz_redis_resume,
+    .retire = bz_redis_retire,
+    .forget_replica = bz_redis_forget_replica,
+    .examine = bz_redis_examine,
+    .health = health,
+};
+
+static bizid_status prepare(bz_redis *redis, const char *url, bizid_error *error)
+{
+    static const char *const kinds[] = {
+        [BZ_STANDALONE] = "redis", [BZ_SENTINEL] = "sentinel", [BZ_CLUSTER] = "cluster"};
+    bz_store *store = &redis->store;
+    BZ_TRY(bz_network_init(&redis->network, url, true, store->options.timeout_ms, error));
+    store->kind = kinds[redis->network.address.layout];
+    store->address = redis->network.address.shown;
+
+    uint64_t name = 0;
+    if (getrandom(&name, sizeof name, 0) != sizeof name) {
+        return bz_fail(error, BIZID_FAILED, "the system gives no random bytes");
+    }
+    g_snprintf(redis->host, sizeof redis->host, BZ_STAMP_FORMAT, name);
+    redis->directory = bz_memory_directory(store->options.state_dir, &redis->network.address);
+    BZ_TRY(bz_memory_load(redis->directory, &redis->memory, error));
+    redis->saved = redis->memory;
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        bz_shard_key(shard, redis->shards[shard].key);
+        bz_shard_write_token(redis, shard);
+    }
+    return BIZID_OK;
+}
+
+bizid_status bz_redis_open(const char *address, const bizid_options *options,
+                           const bz_listener *listener, bz_store **store, bizid_error *error)
+{
+    bz_redis *redis = g_new0(bz_redis, 1);
+    redis->store = (bz_store){.ops = &OPERATIONS, .options = *options, .listener = *listener};
+    redis->reserver = bz_reserver_new();
+    pthread_mutex_init(&redis->lock, NULL);
+    bz_cond_init(&redis->changed);
+    bizid_status status = prepare(redis, address, error);
+    if (status != BIZID_OK) {
+        free_redis(redis);
+        return status;
+    }
+    *store = &redis->store;
+    return BIZID_OK;
+}

@@ -1,0 +1,329 @@
+/* Reservations: one call of the reserving script for all of them, or on a Cluster one a shard. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "store/redis/disk.h"
+#include "store/redis/operation.h"
+#include "store/redis/operations.h"
+#include "store/redis/reply.h"
+#include "store/redis/steward.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* As in scripts/reserve.lua. */
+enum { ISSUED = 'i', REPLAYED = 'r', WAIT = 'w', EXHAUSTED = 'e', PRUNED = 'p', GAPLESS = 'g' };
+enum { CONFIRM_SOON = 1, CONFIRM_NOW = 2, HEAD_STARTS = 4, IMMEDIATE = 8 };
+enum { SERIAL_DIGITS = 19, GENERATION_DIGITS = 8, DAY_DIGITS = 6, LAST_DAY = 999999 };
+
+typedef struct answer {
+    char outcome;
+    uint64_t first;
+    uint64_t granted;
+    uint64_t count;
+    uint64_t confirmed;
+    uint64_t wait_for;
+    uint64_t wishes;
+    const char *note;
+} answer;
+
+typedef struct item {
+    bz_reservation *reservation;
+    bz_script_call *call;
+    size_t position; /* in the call's reply */
+    bz_seen asked_as;
+    answer got;
+} item;
+
+/* Buffers that are kept from call to call. */
+typedef struct bz_reserver {
+    pthread_mutex_t lock;
+    GArray *items;
+    GString *text;
+    size_t call_count;
+    size_t lengths[BZ_SHARDS];
+    bz_script_call calls[BZ_SHARDS];
+} bz_reserver;
+
+bz_reserver *bz_reserver_new(void)
+{
+    bz_reserver *reserver = g_new0(bz_reserver, 1);
+    pthread_mutex_init(&reserver->lock, NULL);
+    reserver->items = g_array_new(FALSE, FALSE, sizeof(item));
+    reserver->text = g_string_new(NULL);
+    return reserver;
+}
+
+void bz_reserver_free(bz_reserver *reserver)
+{
+    for (size_t index = 0; index < BZ_SHARDS; index++) {
+        bz_script_call_clear(&reserver->calls[index]);
+    }
+    g_array_unref(reserver->items);
+    g_string_free(reserver->text, TRUE);
+    g_free(reserver);
+}
+
+static void append_field(GString *text, int64_t number)
+{
+    if (number < 0) {
+        g_string_append_c(text, '-');
+    }
+    bz_append_decimal(text, number < 0 ? -(uint64_t)number : (uint64_t)number, 0);
+    g_string_append_c(text, '|');
+}
+
+static void add_text(bz_script_call *call, GString *text)
+{
+    bz_script_call_add(call, text->str, text->len);
+    g_string_truncate(text, 0);
+}
+
+static void add_number(bz_script_call *call, GString *text, uint64_t number, size_t width)
+{
+    bz_append_decimal(text, number, width);
+    add_text(call, text);
+}
+
+static void add_details(bz_script_call *call, GString *text, const bz_reservation *reservation,
+                        int64_t now_ms)
+{
+    static const char purposes[] = {
+        [BZ_FOR_NUMBERS] = 'n', [BZ_FOR_BLOCK] = 'b', [BZ_FOR_LEDGER] = 'g', [BZ_FOR_LEASE] = 'l'};
+    const bz_counter *counter = &reservation->counter;
+    g_string_append_c(text, purposes[reservation->purpose]);
+    g_string_append(text, counter->daily ? "d|" : "-|");
+    append_field(text, (int64_t)reservation->least);
+    append_field(text, (int64_t)counter->headroom);
+    append_field(text, counter->period);
+    append_field(text, counter->ends_at_ms);
+    append_field(text, counter->keep_days);
+    append_field(text, now_ms);
+    g_string_append_c(g_string_append(text, counter->families), '|');
+    g_string_append_c(g_string_append(text, reservation->key ? reservation->key : ""), '|');
+    add_text(call, g_string_append(text, reservation->note ? reservation->note : ""));
+}
+
+/* The arguments that scripts/quick.lua lists. */
+static void encode(bz_redis *redis, const item *each, int64_t now_ms)
+{
+    const bz_reservation *reservation = each->reservation;
+    const bz_counter *counter = &reservation->counter;
+    const bz_shard *shard = &redis->shards[counter->shard];
+    bz_script_call *call = each->call;
+    GString *text = redis->reserver->text;
+    bz_script_call_add_key(call, shard->key, "");
+    bz_script_call_add(call, shard->token, strlen(shard->token));
+    add_number(call, text, each->asked_as.count, 0);
+    add_text(call, g_string_append(g_string_append_c(text, 'c'), counter->name));
+    add_number(call, text, reservation->count, 0);
+    add_number(call, text, counter->start, SERIAL_DIGITS);
+    add_number(call, text, counter->end, SERIAL_DIGITS);
+    if (reservation->purpose == BZ_FOR_NUMBERS && !reservation->key) {
+        bz_append_decimal(text, each->asked_as.generation, GENERATION_DIGITS);
+        bz_append_decimal(text, (uint64_t)(now_ms / BZ_DAY_MS), DAY_DIGITS);
+    }
+    add_text(call, text);
+    add_details(call, text, reservation, now_ms);
+}
+
+static bz_script_call *call_for(bz_redis *redis, unsigned shard)
+{
+    bz_reserver *reserver = redis->reserver;
+    for (size_t index = 0; index < reserver->call_count; index++) {
+        if (redis->network.address.layout != BZ_CLUSTER || reserver->calls[index].shard == shard) {
+            return &reserver->calls[index];
+        }
+    }
+    reserver->lengths[reserver->call_count] = 0;
+    bz_script_call_reset(&reserver->calls[reserver->call_count], shard);
+    return &reserver->calls[reserver->call_count++];
+}
+
+/* Whether the reservation has to go to the server. If not, it has its status. */
+static bool admit(bz_redis *redis, bz_reservation *reservation)
+{
+    const bz_shard *shard = &redis->shards[reservation->counter.shard];
+    if (reservation->ticket.count == 0) {
+        reservation->earlier_note = NULL;
+    }
+    reservation->status = reservation->purpose == BZ_FOR_LEDGER && shard->forks
+                              ? bz_refuse_gapless(redis->store.address, reservation->error)
+                              : bz_shard_admit(redis, reservation->counter.shard,
+                                               &reservation->ticket, reservation->error);
+    if (reservation->status == BIZID_NOT_READY) {
+        return false;
+    }
+    bool held = reservation->status == BIZID_OK && reservation->ticket.holds_numbers;
+    reservation->ticket = (bz_ticket){0};
+    if (!held) {
+        g_clear_pointer(&reservation->earlier_note, g_free);
+    }
+    return !held && reservation->status == BIZID_OK;
+}
+
+static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t count, int64_t now_ms)
+{
+    bz_reserver *reserver = redis->reserver;
+    reserver->call_count = 0;
+    g_array_set_size(reserver->items, 0);
+    pthread_mutex_lock(&redis->lock);
+    bz_steward_start_if_running(redis);
+    for (size_t index = 0; index < count; index++) {
+        if (admit(redis, reservations[index])) {
+            unsigned shard = reservations[index]->counter.shard;
+            item each = {.reservation = reservations[index],
+                         .call = call_for(redis, shard),
+                         .asked_as = redis->memory.shards[shard]};
+            each.position = reserver->lengths[each.call - reserver->calls]++;
+            encode(redis, &each, now_ms);
+            g_array_append_val(reserver->items, each);
+        }
+    }
+    pthread_mutex_unlock(&redis->lock);
+    for (guint index = 0; index < reserver->items->len; index++) {
+        const item *each = &g_array_index(reserver->items, item, index);
+        const bz_reservation *reservation = each->reservation;
+        if (reservation->purpose == BZ_FOR_LEDGER || reservation->key) {
+            bz_script_call_add_key(each->call, redis->shards[reservation->counter.shard].key,
+                                   reservation->purpose == BZ_FOR_LEDGER ? ":ledger" : ":keys");
+        }
+    }
+}
+
+static answer decode(const char *line)
+{
+    answer got = {.outcome = *line};
+    uint64_t *const fields[] = {&got.first,     &got.granted,  &got.count,
+                                &got.confirmed, &got.wait_for, &got.wishes};
+    char *rest = (char *)line + (*line != '\0');
+    for (size_t index = 0; index < G_N_ELEMENTS(fields); index++) {
+        *fields[index] = strtoull(rest, &rest, 10);
+    }
+    got.note = rest + (*rest != '\0');
+    return got;
+}
+
+static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
+{
+    bz_reservation *reservation = each->reservation;
+    reservation->ticket = ticket;
+    reservation->status = bz_fail(reservation->error, BIZID_NOT_READY,
+                                  "Redis at %s did not confirm in time", redis->store.address);
+}
+
+static void settle(bz_redis *redis, const item *each)
+{
+    bz_reservation *reservation = each->reservation;
+    const answer *got = &each->got;
+    unsigned shard = reservation->counter.shard;
+    bz_shard_note_counts(redis, shard, &each->asked_as, got->count, got->confirmed);
+    reservation->first = got->first;
+    reservation->granted = got->granted;
+    switch (got->outcome) {
+    case ISSUED:
+    case REPLAYED:
+    case WAIT:
+        break;
+    case EXHAUSTED:
+        reservation->status = BIZID_EXHAUSTED;
+        return;
+    case PRUNED:
+        reservation->status = bz_fail_pruned(reservation->error);
+        return;
+    case GAPLESS:
+        reservation->status = bz_fail_gapless(reservation->error);
+        return;
+    default:
+        wait_with(redis, each, bz_shard_want_tending(redis, shard));
+        return;
+    }
+    reservation->earlier_note = got->outcome == REPLAYED ? g_strdup(got->note) : NULL;
+    if (got->wait_for > got->confirmed) {
+        bz_ticket ticket =
+            bz_shard_want_confirming(redis, shard, &each->asked_as, got->wait_for, BZ_NOW);
+        ticket.holds_numbers = got->outcome != WAIT;
+        wait_with(redis, each, ticket);
+    } else if (got->wishes & (CONFIRM_NOW | CONFIRM_SOON)) {
+        bz_shard_want_confirming(redis, shard, &each->asked_as, got->count,
+                                 got->wishes & CONFIRM_NOW ? BZ_NOW : BZ_SOON);
+    }
+}
+
+static bizid_status write_head_starts(bz_redis *redis, const bz_counter *counter, int64_t now_ms,
+                                      int64_t deadline, bizid_error *error)
+{
+    g_auto(bz_round) round =
+        bz_round_of(counter->spread ? BZ_ALL_SHARDS : UINT64_C(1) << counter->shard, false);
+    json_t *ask = json_pack(
+        "{sb ss si so sI sI si sI}", "daily", counter->daily, "families", counter->families,
+        "period", counter->period, "start", bz_script_serial(counter->start), "headroom",
+        (json_int_t)counter->headroom, "ends_ms", (json_int_t)counter->ends_at_ms, "keep",
+        (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
+    BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "head_start", .ask = ask}, &round,
+                            deadline, error));
+    return bz_confirm_round(redis, &round, BZ_SOON, error);
+}
+
+bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    int64_t deadline = bz_redis_deadline(redis);
+    BZ_TRY(bz_shard_await(redis, counter->shard, &(bz_ticket){0}, deadline, error));
+    return write_head_starts(redis, counter, bz_now_ms(&store->options), deadline, error);
+}
+
+/* Where each write is synced before its reply and there is no replica, the reply is the
+ * confirmation. Settings can change at any time, so they are checked after it. */
+static void take_replies_as_confirmed(bz_redis *redis, GArray *items)
+{
+    bz_endpoint *checked = NULL;
+    bz_disk disk = BZ_DISK_NONE;
+    for (guint index = 0; index < items->len; index++) {
+        item *each = &g_array_index(items, item, index);
+        if (!(each->got.wishes & IMMEDIATE)) {
+            continue;
+        }
+        if (each->call->endpoint != checked) {
+            checked = each->call->endpoint;
+            disk = BZ_DISK_NONE;
+            bz_disk_find(&redis->network, checked, &disk, NULL);
+        }
+        each->got.confirmed = disk == BZ_DISK_STRICT ? each->got.count : each->got.confirmed;
+    }
+}
+
+void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
+                      int64_t now_ms, int64_t deadline)
+{
+    bz_redis *redis = bz_redis_of(store);
+    bz_reserver *reserver = redis->reserver;
+    now_ms = CLAMP(now_ms, 0, LAST_DAY * BZ_DAY_MS);
+    pthread_mutex_lock(&reserver->lock);
+    plan(redis, reservations, count, now_ms);
+    bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
+
+    GArray *items = reserver->items;
+    for (guint index = 0; index < items->len; index++) {
+        item *each = &g_array_index(items, item, index);
+        each->got = decode(bz_reply_text(bz_reply_at(each->call->reply, each->position)));
+        /* Before any confirmation is asked for, so that one serves for every shard. */
+        if (each->got.wishes & HEAD_STARTS && each->reservation->counter.spread) {
+            write_head_starts(redis, &each->reservation->counter, now_ms, deadline, NULL);
+        }
+    }
+    take_replies_as_confirmed(redis, items);
+
+    pthread_mutex_lock(&redis->lock);
+    for (guint index = 0; index < items->len; index++) {
+        const item *each = &g_array_index(items, item, index);
+        const bizid_error *failure = &each->call->error;
+        if (each->call->reply) {
+            settle(redis, each);
+        } else {
+            each->reservation->status =
+                bz_fail(each->reservation->error, failure->status, "%s", failure->message);
+        }
+    }
+    pthread_mutex_unlock(&redis->lock);
+    pthread_mutex_unlock(&reserver->lock);
+}

@@ -1,0 +1,178 @@
+-- A counter's record. `next` is its first free serial, `confirmed` the ceiling that it may issue
+-- under, and `written` the highest ceiling written, at the shard's write number `written_at`.
+local Counter = {}
+
+local ZERO = '0000000000000000000'
+local HEADROOM_SECONDS = 900
+local SKIPS_KEPT = 8
+local STORED = {
+    'confirmed', 'written', 'written_at', 'grant', 'room', 'raised_ms', 'raised_next', 'period',
+    'families', 'ends_ms', 'keep', 'created_ms', 'created_next', 'ledger_first', 'block_first',
+    'block_end', 'skips',
+}
+
+local function minus(high, low)
+    return (sub(high, 1, 10) - sub(low, 1, 10)) * 1e9 + (sub(high, 11) - sub(low, 11))
+end
+
+local function higher(one, other)
+    return one > other and one or other
+end
+
+function Counter.new(shard, period, families)
+    return {
+        next = ZERO, confirmed = ZERO, written = ZERO, written_at = 0, grant = 0, room = 0,
+        raised_ms = 0, raised_next = ZERO, generation = shard.generation, day = 0, period = period,
+        families = families, ends_ms = 0, keep = 0, created_ms = 0, created_next = '',
+        ledger_first = '', block_first = '', block_end = '', skips = {},
+    }
+end
+
+function Counter.skip_to(counter, serial, cause, at_ms)
+    if serial > counter.next then
+        table.insert(counter.skips, { counter.next, serial, cause, at_ms })
+        if #counter.skips > SKIPS_KEPT then
+            table.remove(counter.skips, 1)
+        end
+        counter.next, counter.raised_next = serial, serial
+    end
+end
+
+-- Rule 3. Each new stamp begins a generation, in which a counter jumps to the highest ceiling
+-- written. The write that began it also grants every counter of the generation before a new
+-- ceiling, `grant` higher, so that one confirmation serves them all and no script visits them all.
+local function jump(shard, counter)
+    local granted = plus(counter.written, counter.grant)
+    local target = counter.generation + 1 == shard.generation and counter.written or granted
+    Counter.skip_to(counter, target, shard.cause, shard.jumped_at)
+    if counter.block_end ~= '' then
+        counter.block_end = counter.next
+    end
+    counter.confirmed, counter.written, counter.written_at = counter.next, granted, shard.since
+    counter.generation, counter.room = shard.generation, counter.grant
+end
+
+function Counter.decode(shard, record)
+    local counter = { next = sub(record, 1, 19), generation = sub(record, 39, 46) + 0,
+                      day = sub(record, 47, 52) + 0 }
+    local values = cmsgpack.unpack(sub(record, 53))
+    for index, name in ipairs(STORED) do
+        counter[name] = values[index]
+    end
+    if counter.generation ~= shard.generation then
+        jump(shard, counter)
+    end
+    if counter.written_at <= shard.confirmed then
+        counter.confirmed = counter.written
+    end
+    return counter
+end
+
+function Counter.load(shard, field)
+    local record = redis.call('HGET', shard.key, field)
+    return record and Counter.decode(shard, record)
+end
+
+-- A record begins with what the quick path reads: the value, how far it may go unattended, the
+-- generation and the day of last use.
+function Counter.save(shard, field, counter)
+    local unattended = counter.next
+    if counter.confirmed == counter.written and counter.ledger_first == '' then
+        unattended = plus(counter.next, math.max(
+            math.min(minus(counter.written, counter.next) - math.ceil(counter.room / 2), 1e15), 0))
+    end
+    local values = {}
+    for index, name in ipairs(STORED) do
+        values[index] = counter[name]
+    end
+    Shard.write(shard, counter.written_at > shard.count, field,
+                format('%s%s%08d%06d', counter.next, unattended, counter.generation, counter.day)
+                    .. cmsgpack.pack(values))
+end
+
+-- The caller saves the counter next, so that is the write to be confirmed.
+function Counter.write_ceiling(shard, counter, ceiling)
+    if ceiling > counter.written then
+        counter.written, counter.written_at = ceiling, shard.count + 1
+    end
+end
+
+-- Rule 1. Headroom follows the counter's own rate, within a tenth of what is left.
+function Counter.top_up(shard, counter, ask, after)
+    local room = ask.headroom
+    if not ask.lease and counter.raised_ms > 0 then
+        local seconds = math.max((server_ms() - counter.raised_ms) / 1000, 1)
+        local by_rate = minus(counter.next, counter.raised_next) / seconds * HEADROOM_SECONDS
+        room = math.floor(math.max(room, math.min(by_rate, minus(ask.limit, after) / 10, 1e15)))
+    end
+    if not ask.lease then
+        room = math.min(room, minus(ask.limit, after))
+    end
+    counter.room, counter.grant = room, ask.headroom
+    counter.raised_ms, counter.raised_next = server_ms(), higher(counter.next, ask.start)
+    Counter.write_ceiling(shard, counter, plus(after, room))
+end
+
+function Counter.touch(counter, ask)
+    counter.day = math.max(counter.day, math.floor(ask.now_ms / DAY_MS))
+    counter.keep = ask.keep
+    if ask.ends_ms ~= 0 then
+        counter.ends_ms = ask.ends_ms
+    end
+end
+
+local function head_start_field(family, period)
+    return 'h' .. family .. '@' .. integer(period / 1440)
+end
+
+-- A counter not seen before, or nil if its period was pruned (rule 8). It begins above its
+-- families' floors (rule 7) and, like a copy of its day's head start, under that ceiling (rule 4).
+function Counter.unseen(shard, period, families)
+    local counter = Counter.new(shard, period, families)
+    for family in string.gmatch(families, '[^,]+') do
+        local found = redis.call('HMGET', shard.key, 'p' .. family, 'f' .. family,
+                                 head_start_field(family, period))
+        if found[1] and period >= 0 and period <= found[1] + 0 then
+            return nil
+        end
+        local floor = found[2] and cjson.decode(found[2])
+        if floor and period <= floor.period then
+            Counter.skip_to(counter, floor.next, 'recovery', floor.at_ms)
+        end
+        if found[3] and period >= 0 then
+            local model = Counter.decode(shard, found[3])
+            local last = model.skips[#model.skips]
+            if last then
+                Counter.skip_to(counter, model.next, last[3], last[4])
+            end
+            if family == families then
+                counter.confirmed, counter.written = model.confirmed, model.written
+                counter.written_at, counter.grant = model.written_at, model.grant
+                counter.room, counter.raised_ms = model.grant, server_ms()
+            end
+        end
+    end
+    counter.written = higher(counter.written, counter.next)
+    return counter
+end
+
+-- Rule 4. A head start is a counter that never issues, and stands for all those of a family and
+-- day that are yet to be seen. Returns whether it had to be written.
+function Counter.head_start(shard, ask)
+    if not ask.daily or shard.immediate or not string.find(ask.families, '^%x+$') then
+        return false
+    end
+    local unseen = Counter.unseen(shard, ask.period, ask.families)
+    local ceiling = unseen and plus(higher(unseen.next, ask.start), ask.headroom)
+    if not unseen or ceiling <= unseen.written then
+        return false
+    end
+    local field = head_start_field(ask.families, ask.period)
+    local model = Counter.load(shard, field)
+        or Counter.new(shard, ask.period - ask.period % 1440 + 1439, ask.families)
+    Counter.touch(model, ask)
+    model.ends_ms, model.grant = model.ends_ms + DAY_MS, math.max(model.grant, ask.headroom)
+    Counter.write_ceiling(shard, model, ceiling)
+    Counter.save(shard, field, model)
+    return true
+end

@@ -1,0 +1,87 @@
+-- Every operation but reserving. KEYS: the shard, then its other keys that are used. ARGV: the
+-- operation, its arguments, and the host's name and memory of the shard, the last two as JSON.
+-- The reply is JSON too; `tend` in it means that the shard is not as the operation needs it.
+local operation, ask, seen = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
+ask.seen, ask.host, ask.id, ask.count = seen, seen.host, seen.id, seen.asked_count
+
+local function running()
+    return Shard.open(KEYS[1], seen.token, seen.count)
+end
+
+local function present()
+    return Shard.load(KEYS[1])
+end
+
+local function halted()
+    local shard = present()
+    return shard and shard.halted_by == stamp .. ask.host and shard
+end
+
+local function with_ledger(open)
+    return function()
+        local shard = open()
+        return shard and (not ask.ledger or shard.stop or Shard.ledger_is_whole(shard)) and shard
+    end
+end
+
+local function same_stamp()
+    local shard = present()
+    return shard and shard.stamp == stamp and shard.recovered == seen.recovered and shard
+end
+
+local function denied(shard)
+    local commands = {}
+    for _, words in ipairs({
+        { 'HSETNX', shard.key, '', '' }, { 'HDEL', shard.key, '' }, { 'HEXISTS', shard.key, '' },
+        { 'HLEN', shard.key }, { 'HSCAN', shard.key, '0' }, { 'ZADD', shard.key, '0', '' },
+        { 'ZREMRANGEBYSCORE', shard.key, '0', '0' }, { 'ZCARD', shard.key }, { ask.fork_command },
+    }) do
+        if words[1] and not redis.acl_check_cmd(unpack(words)) then
+            table.insert(commands, words[1])
+        end
+    end
+    return { commands = commands }
+end
+
+-- Each operation, after what it needs of the shard.
+local OPERATIONS = {
+    get = { running, Records.get },
+    scan = { present, Records.scan },
+    entries = { with_ledger(present), Records.entries },
+    put = { with_ledger(running), Records.put },
+    put_halted = { halted, Records.put },
+    head_start = { running, Records.head_start },
+    prune = { running, Records.prune },
+    read_catalog = { running, Catalog.read },
+    salvage_catalog = { present, Catalog.read },
+    append_catalog = { running, Catalog.append },
+    tend = { present, Stamp.tend },
+    renew = { same_stamp, Roll.renew },
+    confirm = { same_stamp, Roll.confirm },
+    release = { running, Roll.release },
+    attend = { present, Roll.attend },
+    forget = { running, Roll.forget },
+    roll = { present, Roll.list },
+    denied = { present, denied },
+    identify = { present, Recovery.identify },
+    stop = { present, Recovery.stop },
+    halt = { present, Recovery.halt },
+    resume = { halted, Recovery.resume },
+}
+
+-- What a host has found out holds only under the stamp where it found it.
+if not stamp or ask.stamp and ask.stamp ~= stamp then
+    return redis.error_reply('READONLY it has just restarted, or become a replica')
+end
+local shard = OPERATIONS[operation][1]()
+if not shard and operation ~= 'halt' then
+    return cjson.encode({ tend = true, missing = not present() })
+end
+local result = OPERATIONS[operation][2](shard, ask)
+if shard then
+    result.current = shard.id == seen.id and shard.stamp == seen.stamp and shard.stamp == stamp
+        and shard.recovered == seen.recovered
+    result.count = shard.count
+    result.confirmed, result.dirty = shard.confirmed, shard.dirty
+end
+return cjson.encode(result)

@@ -1,0 +1,42 @@
+-- Rule 7, and the making of a store: a shard is halted, raised, and resumed under a new roll.
+local Recovery = {}
+
+function Recovery.identify(shard)
+    return { identity = Shard.get(shard, ':identity') }
+end
+
+function Recovery.stop(shard, ask)
+    if not shard.stop or ask.kind == 'retired' and shard.stop.kind ~= 'retired' then
+        Shard.stop(shard, ask.kind, ask.detail)
+    end
+    return {}
+end
+
+-- `halted_by` ties the steps to one caller and one stamp: if the server lost some of the raises,
+-- the shard cannot be resumed.
+function Recovery.halt(shard, ask)
+    if shard and ask.only_if_missing then
+        return { exists = true }
+    end
+    shard = shard or { key = KEYS[1], stamp = stamp, generation = 0, recovered = 0, count = 0,
+                       confirmed = 0, dirty = 0, since = 0, stop = { kind = ask.new_as } }
+    if shard.id ~= ask.identity.id then
+        shard.id, ask.identity.created_ms = ask.identity.id, ask.identity.created_ms or server_ms()
+        Shard.write(shard, false, ':identity', cjson.encode(ask.identity))
+    end
+    shard.halted_by, shard.stop = stamp .. ask.host, shard.stop or { kind = 'halted' }
+    Shard.save(shard, false)
+    return { identity = Shard.get(shard, ':identity') }
+end
+
+function Recovery.resume(shard, ask)
+    if ask.entries then
+        Catalog.write(shard, 0, ask.entries)
+    end
+    Shard.count_ledger(shard)
+    Roll.save(shard, Roll.new(ask.server, Shard.get(shard, ':identity').lease_ms, {}), {}, false)
+    shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
+    shard.stop, shard.halted_by, shard.immediate = nil, nil, nil
+    Stamp.adopt(shard, shard.stamp == stamp and 'unbroken' or 'recovery')
+    return {}
+end

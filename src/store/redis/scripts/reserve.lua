@@ -1,0 +1,146 @@
+-- Every other reservation. A reply is a line: outcome, first serial, amount, the shard's count and
+-- confirmed count, the write to wait for, wishes, and any earlier note.
+local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
+local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
+local KEY_LIFE_MS = DAY_MS
+
+local function read_ask(at)
+    local purpose, daily, least, headroom, period, ends_ms, keep, now_ms, families, key, note =
+        string.match(ARGV[at + 8], '^(.)(.)|(%d+)|(%d+)|(.-)|(.-)|(%d+)|(.-)|(.-)|(%x*)|(.*)$')
+    return {
+        field = ARGV[at + 3], amount = ARGV[at + 4] + 0, start = ARGV[at + 5], limit = ARGV[at + 6],
+        block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
+        daily = daily == 'd', least = least + 0, headroom = headroom + 0, period = period + 0,
+        ends_ms = ends_ms + 0, keep = keep + 0, now_ms = now_ms + 0, families = families,
+        key = key ~= '' and 'k' .. key, note = note,
+    }
+end
+
+local function reply(shard, outcome, first, amount, wait_for, wishes, note)
+    if wait_for <= shard.confirmed then
+        wait_for = 0
+    elseif shard.immediate and outcome ~= WAIT then
+        wishes = IMMEDIATE
+    end
+    return format('%s %s %d %d %d %d %d ', outcome, first, amount, shard.count, shard.confirmed,
+                  wait_for, wishes) .. (note or '')
+end
+
+local function keys_of(shard, ask)
+    return shard.key .. (ask.ledger and ':ledger' or ':keys')
+end
+
+local function replay(shard, ask)
+    local record = ask.key and redis.call('HGET', keys_of(shard, ask), ask.key)
+    if not record then
+        return nil
+    end
+    local first, wait_for, ends_ms, note = cmsgpack.unpack(record)
+    if ask.ledger or math.min(ask.now_ms, server_ms()) < ends_ms then
+        return reply(shard, REPLAYED, first, 0, wait_for, 0, note)
+    end
+end
+
+local function remember(shard, ask, first, amount, wait_for)
+    if ask.key then
+        local ends_ms = ask.ledger and 0 or ask.now_ms + KEY_LIFE_MS
+        redis.call('HSET', keys_of(shard, ask), ask.key,
+                   cmsgpack.pack(first, wait_for, ends_ms, ask.note))
+    end
+    if ask.ledger then
+        for offset = 0, amount - 1 do
+            redis.call('HSET', shard.key .. ':ledger',
+                       'e' .. plus(first, offset) .. sub(ask.field, 2), ask.note)
+        end
+        Shard.count_ledger(shard)
+    end
+end
+
+local function take(counter, ask, first, after)
+    counter.next = after
+    if counter.created_next == '' or counter.created_ms == 0 then
+        counter.created_ms, counter.created_next, counter.raised_next = ask.now_ms, first, first
+    end
+    if ask.ledger and counter.ledger_first == '' then
+        counter.ledger_first = first
+    end
+    if ask.block then
+        counter.block_first = counter.block_first ~= '' and counter.block_first or first
+        counter.block_end = after
+    end
+end
+
+-- With no headroom the numbers themselves are the ceiling, and the host holds them back until
+-- this write is confirmed.
+local function issue_without_headroom(shard, counter, ask, first, amount)
+    take(counter, ask, first, plus(first, amount))
+    counter.confirmed, counter.written, counter.written_at = first, counter.next, shard.count + 1
+    counter.grant, counter.room = 0, 0
+    Counter.save(shard, ask.field, counter)
+    remember(shard, ask, first, amount, counter.written_at)
+    return reply(shard, ISSUED, first, amount, counter.written_at, 0)
+end
+
+local function issue_under_ceiling(shard, counter, ask, first, amount, wishes)
+    local after = plus(first, amount)
+    local covered = after <= counter.confirmed
+    if covered then
+        take(counter, ask, first, after)
+    end
+    if not shard.immediate and minus(counter.written, after) < counter.room / 2
+        or after > counter.written then
+        Counter.top_up(shard, counter, ask, after)
+    end
+    Counter.save(shard, ask.field, counter)
+    if not covered then
+        return reply(shard, WAIT, first, 0, counter.written_at, wishes)
+    end
+    remember(shard, ask, first, amount, 0)
+    if counter.confirmed < counter.written then
+        -- An eighth of the headroom is about two minutes: too little to wait for a cheap moment.
+        wishes = wishes + (minus(counter.confirmed, after) < counter.room / 8 and CONFIRM_NOW
+                               or CONFIRM_SOON)
+    end
+    return reply(shard, ISSUED, first, amount, 0, wishes)
+end
+
+local function reserve(shard, ask)
+    local counter, wishes = Counter.load(shard, ask.field), 0
+    if not counter then
+        counter = Counter.unseen(shard, ask.period, ask.families)
+        if not counter then
+            return reply(shard, PRUNED, ZERO, 0, 0, 0)
+        end
+        if not ask.ledger and higher(counter.next, ask.start) >= counter.written
+            and Counter.head_start(shard, ask) then
+            counter, wishes = Counter.unseen(shard, ask.period, ask.families), HEAD_STARTS
+        end
+    end
+    if counter.ledger_first ~= '' and not ask.ledger then
+        return reply(shard, GAPLESS, ZERO, 0, 0, 0)
+    end
+    local first = higher(counter.next, ask.start)
+    local amount = math.min(ask.amount, minus(ask.limit, first))
+    if amount < ask.least then
+        return reply(shard, EXHAUSTED, first, 0, 0, 0)
+    end
+    Counter.touch(counter, ask)
+    if ask.ledger or shard.immediate and plus(first, amount) > counter.confirmed then
+        return issue_without_headroom(shard, counter, ask, first, amount)
+    end
+    return issue_under_ceiling(shard, counter, ask, first, amount, wishes)
+end
+
+local function attend(index)
+    local at = (index - 1) * ARITY
+    local shard, ask = Shard.open(KEYS[index], ARGV[at + 1], ARGV[at + 2] + 0), read_ask(at)
+    if not shard or ask.ledger and not Shard.ledger_is_whole(shard) then
+        return TEND .. ' 0 0 0 0 0 0 '
+    end
+    return replay(shard, ask) or reserve(shard, ask)
+end
+
+for index = #replies + 1, total do
+    replies[index] = quick(index) or attend(index)
+end
+return replies

@@ -1,0 +1,85 @@
+-- A shard is one hash. Its fields, by first letter: ":" its own state, "c" counters, "h" head
+-- starts, "f" floors, "p" pruning marks and, in the catalog, "d" definitions.
+local Shard = {}
+
+local DAY_MS = 86400000
+local clock
+
+local function server_ms()
+    if not clock then
+        local time = redis.call('TIME')
+        clock = time[1] * 1000 + math.floor(time[2] / 1000)
+    end
+    return clock
+end
+
+local function integer(number)
+    return format('%d', number)
+end
+
+-- `count` numbers the shard's writes. Those up to `confirmed` are held by every place that the
+-- server could come back from, and `dirty` is the last that needs to be.
+function Shard.load(key)
+    local found = redis.call('HMGET', key, ':token', ':count', ':confirmed', ':dirty', ':state')
+    if not found[1] then
+        return nil
+    end
+    local shard = cjson.decode(found[5])
+    shard.key, shard.token = key, found[1]
+    shard.count, shard.confirmed, shard.dirty = found[2] + 0, found[3] + 0, found[4] + 0
+    return shard
+end
+
+-- Counts a write, and makes it. A `vital` write is one that something will wait to see confirmed.
+function Shard.write(shard, vital, ...)
+    shard.count = shard.count + 1
+    if vital then
+        shard.dirty = shard.count
+    end
+    redis.call('HSET', shard.key, ':count', integer(shard.count), ':dirty', integer(shard.dirty),
+               ...)
+end
+
+-- The token sums up the state. A host that brings another one has to have the shard tended.
+function Shard.save(shard, vital)
+    shard.token = shard.stop and 'stopped'
+        or format('%s:%d:%d:%s', shard.stamp, shard.generation, shard.recovered, shard.id)
+    local state = {
+        id = shard.id, stamp = shard.stamp, generation = shard.generation, since = shard.since,
+        cause = shard.cause, jumped_at = shard.jumped_at, recovered = shard.recovered,
+        immediate = shard.immediate, stop = shard.stop, halted_by = shard.halted_by,
+    }
+    Shard.write(shard, vital, ':token', shard.token, ':confirmed', integer(shard.confirmed),
+                ':state', cjson.encode(state))
+end
+
+function Shard.stop(shard, kind, detail)
+    shard.stop = { kind = kind, detail = detail }
+    Shard.save(shard, true)
+end
+
+-- The shard, if it is running under this server's stamp and is as the host last saw it, or later.
+function Shard.open(key, token, count_seen)
+    local shard = Shard.load(key)
+    if shard and shard.token == token and shard.stamp == stamp and shard.count >= count_seen then
+        return shard
+    end
+end
+
+function Shard.get(shard, field, default)
+    local text = redis.call('HGET', shard.key, field)
+    return text and cjson.decode(text) or default
+end
+
+-- The ledger is a key of its own, so it could be evicted or restored alone. It never shrinks.
+function Shard.ledger_is_whole(shard)
+    if redis.call('HLEN', shard.key .. ':ledger') >= Shard.get(shard, ':ledger', 0) then
+        return true
+    end
+    Shard.stop(shard, 'ledger')
+    return false
+end
+
+function Shard.count_ledger(shard)
+    Shard.write(shard, true, ':ledger', redis.call('HLEN', shard.key .. ':ledger'))
+end

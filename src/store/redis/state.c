@@ -1,0 +1,225 @@
+#include "store/redis/state.h"
+
+#include "base/error.h"
+#include "store/redis/reply.h"
+#include "store/redis/steward.h"
+
+#include <string.h>
+
+int64_t bz_redis_deadline(const bz_redis *redis)
+{
+    return g_get_monotonic_time() + (int64_t)redis->store.options.timeout_ms * 1000;
+}
+
+void bz_notice_set(bz_notice *notice, const bizid_error *error)
+{
+    g_free(notice->message);
+    *notice = error ? (bz_notice){error->status, g_strdup(error->message)} : (bz_notice){0};
+}
+
+static bizid_status report(const bz_notice *notice, bizid_error *error)
+{
+    return bz_fail(error, notice->status, "%s", notice->message);
+}
+
+/* Counts mean something only under one stamp, and between two recoveries. A ticket whose stamp is
+ * 0 waits for the shard to be tended instead, and its count is the time of asking. */
+static uint64_t lineage(uint64_t stamp, uint64_t recovered)
+{
+    return (stamp ^ recovered) | UINT64_C(1) << 63;
+}
+
+bz_ticket bz_shard_want_tending(bz_redis *redis, unsigned shard)
+{
+    redis->shards[shard].tend_asked_at = g_get_monotonic_time();
+    bz_steward_wake(redis);
+    return (bz_ticket){.count = (uint64_t)redis->shards[shard].tend_asked_at};
+}
+
+static bool is_current(const bz_redis *redis, unsigned shard, const bz_seen *asked_as)
+{
+    const bz_seen *seen = &redis->memory.shards[shard];
+    return seen->stamp == asked_as->stamp && seen->recovered == asked_as->recovered;
+}
+
+bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_seen *asked_as,
+                                   uint64_t count, bz_urgency urgency)
+{
+    bz_shard *state = &redis->shards[shard];
+    if (urgency != BZ_UNHURRIED && is_current(redis, shard, asked_as)) {
+        state->wanted_count = MAX(state->wanted_count, count);
+        if (urgency > state->urgency) {
+            state->urgency = urgency;
+            bz_steward_wake(redis);
+        }
+    }
+    return (bz_ticket){.stamp = lineage(asked_as->stamp, asked_as->recovered), .count = count};
+}
+
+bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticket *ticket)
+{
+    const bz_seen *seen = &redis->memory.shards[shard];
+    return ticket->stamp == lineage(seen->confirmed_stamp, seen->recovered) &&
+           ticket->count <= seen->confirmed_count;
+}
+
+bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, bizid_error *error)
+{
+    const bz_shard *state = &redis->shards[shard];
+    const bz_seen *seen = &redis->memory.shards[shard];
+    if (state->trouble.status == BIZID_UNAVAILABLE) {
+        return report(&state->trouble, error);
+    }
+    /* Any other trouble is told only when it is fresh: the operator may just have mended it.
+     * A retired shard still confirms what it has written. */
+    bool for_tending = ticket->stamp == 0 && ticket->count != 0;
+    bool troubled = state->trouble.status != BIZID_OK && !(state->successor && ticket->stamp != 0);
+    if (!for_tending && (troubled || seen->stamp == 0)) {
+        *ticket = bz_shard_want_tending(redis, shard);
+        for_tending = true;
+    }
+    if (for_tending && (int64_t)ticket->count > state->tended_at) {
+        return bz_fail(error, BIZID_NOT_READY, "Redis at %s did not answer in time",
+                       redis->store.address);
+    }
+    if (troubled) {
+        return report(&state->trouble, error);
+    }
+    if (bz_shard_is_confirmed(redis, shard, ticket)) {
+        return BIZID_OK;
+    }
+    if (ticket->stamp != lineage(seen->stamp, seen->recovered)) {
+        *ticket = (bz_ticket){0};
+        return BIZID_OK;
+    }
+    return state->delay.message
+               ? report(&state->delay, error)
+               : bz_fail(error, BIZID_NOT_READY, "Redis at %s has not yet confirmed a write",
+                         redis->store.address);
+}
+
+void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_as, uint64_t count,
+                          uint64_t confirmed)
+{
+    bz_seen *seen = &redis->memory.shards[shard];
+    if (!is_current(redis, shard, asked_as)) {
+        return;
+    }
+    redis->heard = true;
+    seen->count = MAX(seen->count, count);
+    if (confirmed > seen->confirmed_count) {
+        seen->confirmed_stamp = seen->stamp;
+        seen->confirmed_count = confirmed;
+    }
+}
+
+void bz_shard_write_token(bz_redis *redis, unsigned shard)
+{
+    const bz_seen *seen = &redis->memory.shards[shard];
+    g_snprintf(redis->shards[shard].token, sizeof redis->shards[shard].token,
+               BZ_STAMP_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_STAMP_FORMAT,
+               seen->stamp, seen->generation, seen->recovered, redis->memory.identity.id);
+}
+
+bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard)
+{
+    const bz_shard *state = &redis->shards[shard];
+    return state->importer ? state->importer : state->owner;
+}
+
+bz_identity bz_identity_from_json(const json_t *identity)
+{
+    bz_identity read = {.id = bz_parse_stamp(bz_member_text(identity, "id")),
+                        .created_ms = bz_member_number(identity, "created_ms")};
+    gsize size = 0;
+    g_autofree guchar *secret = g_base64_decode(bz_member_text(identity, "secret"), &size);
+    memcpy(read.secret, secret, MIN(size, sizeof read.secret));
+    return read;
+}
+
+void bz_redis_take_identity(bz_redis *redis, const json_t *identity)
+{
+    bz_identity taken = bz_identity_from_json(identity);
+    if (taken.id == redis->memory.identity.id) {
+        return;
+    }
+    redis->memory.identity = taken;
+    redis->memory.catalog_length = 0;
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        redis->memory.shards[shard] = (bz_seen){0};
+        bz_shard_write_token(redis, shard);
+    }
+}
+
+bizid_status bz_shard_await(bz_redis *redis, unsigned shard, bz_ticket *ticket, int64_t deadline,
+                            bizid_error *error)
+{
+    bizid_error cause;
+    bizid_status status = BIZID_OK;
+    pthread_mutex_lock(&redis->lock);
+    bz_steward_start_if_running(redis);
+    do {
+        status = bz_shard_admit(redis, shard, ticket, &cause);
+    } while (status == BIZID_NOT_READY &&
+             bz_cond_wait_until(&redis->changed, &redis->lock, deadline));
+    pthread_mutex_unlock(&redis->lock);
+    status = status == BIZID_NOT_READY ? BIZID_UNAVAILABLE : status;
+    return status == BIZID_OK ? BIZID_OK : bz_fail(error, status, "%s", cause.message);
+}
+
+bizid_status bz_redis_tend_all(bz_redis *redis, bizid_error *error)
+{
+    int64_t deadline = bz_redis_deadline(redis);
+    int64_t asked_at = g_get_monotonic_time();
+    bool in_time = true;
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        bz_shard_want_tending(redis, shard);
+    }
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        while (in_time && redis->shards[shard].tended_at < asked_at) {
+            in_time = bz_cond_wait_until(&redis->changed, &redis->lock, deadline);
+        }
+    }
+    pthread_mutex_unlock(&redis->lock);
+    return in_time ? BIZID_OK
+                   : bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s did not answer in time",
+                             redis->store.address);
+}
+
+void bz_redis_follow(bz_redis *redis, const bz_topology *topology)
+{
+    g_autoptr(GPtrArray) primaries = bz_topology_primaries(topology);
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        bz_shard *state = &redis->shards[shard];
+        if (state->owner == topology->primaries[shard]) {
+            continue;
+        }
+        /* Nobody should go on waiting for a primary that has been replaced. */
+        if (state->owner && !g_ptr_array_find(primaries, state->owner, NULL)) {
+            bz_endpoint_disconnect(state->owner);
+        }
+        state->owner = topology->primaries[shard];
+        state->importer = NULL;
+    }
+    pthread_mutex_unlock(&redis->lock);
+}
+
+bizid_status bz_redis_save_memory(bz_redis *redis, bizid_error *error)
+{
+    pthread_mutex_lock(&redis->lock);
+    bz_memory memory = redis->memory;
+    bz_memory before = redis->saved;
+    pthread_mutex_unlock(&redis->lock);
+    if (memory.identity.id == 0 ||
+        (memory.tended_ms == before.tended_ms && memory.identity.id == before.identity.id &&
+         !memcmp(memory.shards, before.shards, sizeof memory.shards))) {
+        return BIZID_OK;
+    }
+    BZ_TRY(bz_memory_save(redis->directory, &memory, &before, error));
+    pthread_mutex_lock(&redis->lock);
+    redis->saved = memory;
+    pthread_mutex_unlock(&redis->lock);
+    return BIZID_OK;
+}

@@ -1,0 +1,401 @@
+#include "store/redis/tend.h"
+
+#include "base/error.h"
+#include "store/redis/reply.h"
+#include "store/redis/stop.h"
+
+#include <string.h>
+
+/* What the listener and the log are to be told, once the lock is released. */
+typedef struct news {
+    bz_shards revoked;
+    bool catalog_replaced;
+    bizid_log_level level;
+    bizid_error notice;
+} news;
+
+static void tell(bz_redis *redis, const news *told)
+{
+    const bz_listener *listener = &redis->store.listener;
+    if (told->revoked) {
+        listener->revoked(listener->context, told->revoked);
+    }
+    if (told->catalog_replaced) {
+        listener->catalog_replaced(listener->context);
+    }
+    /* A short-lived caller hears of trouble from its own call. */
+    if (*told->notice.message && !redis->store.options.one_shot) {
+        bz_store_log(&redis->store, told->level, "%s", told->notice.message);
+    }
+}
+
+static void revoke_shard(news *told, unsigned shard)
+{
+    told->revoked |= shard == BZ_CATALOG ? 0 : UINT64_C(1) << shard;
+}
+
+static void set_trouble(bz_redis *redis, unsigned shard, const bizid_error *error, news *told)
+{
+    bz_shard *state = &redis->shards[shard];
+    if (state->logged != error->status) {
+        state->logged = error->status;
+        told->notice = *error;
+        told->level = error->status == BIZID_UNAVAILABLE ? BIZID_LOG_WARNING : BIZID_LOG_ERROR;
+        if (error->status == BIZID_STOPPED) {
+            revoke_shard(told, shard);
+        }
+    }
+    bz_notice_set(&state->trouble, error);
+}
+
+void bz_note_failure(bz_redis *redis, const bz_endpoint *primary, int64_t since,
+                     const bizid_error *error)
+{
+    news told = {0};
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; !redis->network.closing && shard < BZ_REDIS_SHARDS; shard++) {
+        if (!primary || bz_shard_primary(redis, shard) == primary) {
+            set_trouble(redis, shard, error, &told);
+            redis->shards[shard].tended_at = since;
+            redis->shards[shard].importer = NULL;
+        }
+    }
+    pthread_mutex_unlock(&redis->lock);
+    tell(redis, &told);
+}
+
+bizid_status bz_identify(bz_redis *redis, bizid_error *error)
+{
+    g_auto(bz_round) round = bz_round_of(0, true);
+    BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "identify"}, &round,
+                            g_get_monotonic_time() + redis->network.patience_us, error));
+    const json_t *identity = json_object_get(round.results[BZ_CATALOG], "identity");
+    if (identity && bz_member_number(identity, "format") != BZ_FORMAT_VERSION) {
+        return bz_fail(error, BIZID_FAILED,
+                       "the store at %s has format version %d, and this bizid reads version %d; "
+                       "upgrade bizid",
+                       redis->store.address, (int)bz_member_number(identity, "format"),
+                       BZ_FORMAT_VERSION);
+    }
+    pthread_mutex_lock(&redis->lock);
+    const bz_identity known = redis->memory.identity;
+    /* Only an operator makes a fresh store, and means it to replace any older one. */
+    bool succeeds = known.id != 0 && bz_member_flag(identity, "fresh") &&
+                    bz_member_number(identity, "created_ms") > known.created_ms;
+    if (identity && (known.id == 0 || succeeds)) {
+        bz_redis_take_identity(redis, identity);
+    }
+    pthread_mutex_unlock(&redis->lock);
+    if (succeeds) {
+        tell(redis, &(news){.revoked = BZ_ALL_SHARDS, .catalog_replaced = true});
+    }
+    if (!identity && known.id == 0) {
+        return bz_fail(error, BIZID_UNINITIALISED,
+                       "Redis at %s has no bizid store. If it never had one, run \"bizid init\"; "
+                       "if it lost one, run \"bizid recover\" on a host that has used it",
+                       redis->store.address);
+    }
+    return bz_redis_save_memory(redis, error);
+}
+
+static void take_stop(bz_redis *redis, unsigned shard, const json_t *result, news *told)
+{
+    const json_t *stop = json_object_get(result, "stop");
+    const char *kind = stop ? bz_member_text(stop, "kind") : "missing";
+    bizid_error error;
+    bz_explain_stop(redis, kind, bz_member_text(stop, "detail"), &error);
+    g_strlcpy(redis->shards[shard].stop_kind, kind, sizeof redis->shards[shard].stop_kind);
+    if (g_str_equal(kind, "retired") && !redis->shards[shard].successor) {
+        redis->shards[shard].successor = g_strdup(bz_member_text(stop, "detail"));
+    }
+    set_trouble(redis, shard, &error, told);
+}
+
+static void take_stamp(bz_redis *redis, unsigned shard, uint64_t stamp, const json_t *result,
+                       news *told)
+{
+    bz_seen *seen = &redis->memory.shards[shard];
+    uint64_t recovered = (uint64_t)bz_member_number(result, "recovered");
+    if (recovered != seen->recovered && seen->recovered != 0) {
+        revoke_shard(told, shard);
+        told->catalog_replaced = told->catalog_replaced || shard == BZ_CATALOG;
+        *seen = (bz_seen){0};
+    }
+    if (stamp != seen->stamp) {
+        seen->stamp = stamp;
+        seen->count = redis->shards[shard].wanted_count = 0;
+    }
+    seen->recovered = recovered;
+    seen->generation = (uint64_t)bz_member_number(result, "generation");
+    bz_shard_write_token(redis, shard);
+    bz_shard_note_counts(redis, shard, seen, (uint64_t)bz_member_number(result, "count"),
+                         (uint64_t)bz_member_number(result, "confirmed"));
+    redis->memory.tended_ms = bz_member_number(result, "now_ms");
+}
+
+/* Whoever wrote will confirm, so a write is taken up only if it is still waiting a visit later. */
+static void take_need(bz_redis *redis, bz_primary *primary, unsigned shard, const json_t *result,
+                      bool idle_visit)
+{
+    bz_shard *state = &redis->shards[shard];
+    uint64_t dirty = (uint64_t)bz_member_number(result, "dirty");
+    uint64_t confirmed = (uint64_t)bz_member_number(result, "confirmed");
+    if (dirty > confirmed) {
+        bool pressing = confirmed == 0 || bz_member_flag(result, "unsettled");
+        bool forsaken = primary->dirty_before[shard] > confirmed;
+        bz_shard_want_confirming(redis, shard, &redis->memory.shards[shard], dirty,
+                                 pressing   ? BZ_NOW
+                                 : forsaken ? BZ_SOON
+                                            : BZ_UNHURRIED);
+    } else if (state->wanted_count <= (uint64_t)bz_member_number(result, "count")) {
+        state->urgency = BZ_UNHURRIED;
+        bz_notice_set(&state->delay, NULL);
+    }
+    primary->dirty_before[shard] = idle_visit ? dirty : 0;
+}
+
+static void take_running(bz_redis *redis, unsigned shard, const json_t *result, news *told)
+{
+    bz_shard *state = &redis->shards[shard];
+    const char *cause = bz_member_text(result, "cause");
+    if (*cause && !g_str_equal(cause, "unbroken")) {
+        told->level = BIZID_LOG_WARNING;
+        bz_error_set(&told->notice, BIZID_OK,
+                     "after a %s of Redis at %s, counters skip past their ceilings", cause,
+                     redis->store.address);
+    } else if (state->logged != BIZID_OK && !*told->notice.message) {
+        bz_error_set(&told->notice, BIZID_OK, "the store at %s is issuing again",
+                     redis->store.address);
+    }
+    state->logged = BIZID_OK;
+    state->stop_kind[0] = '\0';
+    g_clear_pointer(&state->successor, g_free);
+    bz_notice_set(&state->trouble, NULL);
+}
+
+static void take_results(bz_redis *redis, bz_primary *primary, const bz_round *round,
+                         const bizid_error *doubt, int64_t since, bool whole)
+{
+    news told = {0};
+    bz_visit *visit = &primary->last;
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        const json_t *result = round->results[shard];
+        if (!result || (bz_member_flag(result, "doubt") && !doubt)) {
+            continue;
+        }
+        visit->running[shard] = bz_member_flag(result, "running");
+        if (visit->running[shard]) {
+            take_stamp(redis, shard, visit->stamp, result, &told);
+            take_need(redis, primary, shard, result, whole);
+            visit->unconfirmed[shard] =
+                bz_member_number(result, "dirty") > bz_member_number(result, "confirmed");
+            visit->counts[shard] = (uint64_t)bz_member_number(result, "count");
+            visit->recovered[shard] = redis->memory.shards[shard].recovered;
+            redis->shards[shard].leased = bz_member_flag(result, "leased");
+            redis->shards[shard].forks = bz_disk_forks(visit->disk);
+        }
+        if (bz_member_flag(result, "doubt")) {
+            set_trouble(redis, shard, doubt, &told);
+        } else if (!visit->running[shard] || json_object_get(result, "stop")) {
+            take_stop(redis, shard, result, &told);
+        } else {
+            take_running(redis, shard, result, &told);
+        }
+        if (!visit->running[shard]) {
+            redis->shards[shard].urgency = BZ_UNHURRIED;
+        }
+        redis->shards[shard].tended_at = since;
+    }
+    pthread_mutex_unlock(&redis->lock);
+    tell(redis, &told);
+}
+
+static bool any_stop(const bz_round *round, const char *kind)
+{
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        if (g_str_equal(bz_member_text(json_object_get(round->results[shard], "stop"), "kind"),
+                        kind)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool any_flag(const bz_round *round, const char *name)
+{
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        if (bz_member_flag(round->results[shard], name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_shard_to_stop(const bz_round *round)
+{
+    return any_stop(round, "behind") && any_flag(round, "running");
+}
+
+static bizid_status show_facts(bz_redis *redis, const bz_survey *survey, bz_round *round,
+                               bizid_error *error)
+{
+    pthread_mutex_lock(&redis->lock);
+    json_t *ask = json_pack("{so sO sI}", "stamp", bz_script_stamp(survey->stamp), "server",
+                            survey->facts, "tended_ms", (json_int_t)redis->memory.tended_ms);
+    pthread_mutex_unlock(&redis->lock);
+    return bz_operate_round(redis, (bz_operation){.name = "tend", .ask = ask}, round,
+                            g_get_monotonic_time() + redis->network.patience_us, error);
+}
+
+static bizid_status gather_verdicts(bz_redis *redis, const bz_survey *survey, bz_round *round,
+                                    bizid_error *error)
+{
+    BZ_TRY(show_facts(redis, survey, round, error));
+    if (any_stop(round, "other")) {
+        BZ_TRY(bz_identify(redis, error));
+    } else if (has_shard_to_stop(round)) {
+        /* What took one shard back took them all, whether or not any host can tell. */
+        json_t *ask =
+            json_pack("{ss so}", "kind", "behind", "stamp", bz_script_stamp(survey->stamp));
+        BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "stop", .ask = ask}, round,
+                                g_get_monotonic_time() + redis->network.patience_us, error));
+    } else {
+        return BIZID_OK;
+    }
+    return show_facts(redis, survey, round, error);
+}
+
+static void take_roll(bz_primary *primary, const bz_round *round, bool whole)
+{
+    if (whole) {
+        json_object_clear(primary->roll);
+    }
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        json_t *result = round->results[shard];
+        if (bz_member_flag(result, "running")) {
+            json_object_update(primary->roll, json_object_get(result, "replicas"));
+            primary->lease_ms = bz_member_number(result, "lease_ms");
+            primary->last.at_ms = bz_member_number(result, "now_ms");
+        }
+        if (*bz_member_text(result, "former_disk")) {
+            g_strlcpy(primary->last.former_disk, bz_member_text(result, "former_disk"),
+                      sizeof primary->last.former_disk);
+        }
+    }
+}
+
+/* Rule 6. The survey shows which replicas have caught up with the visit before. Their leases run
+ * from then, provided that this primary has not been replaced since. Returns whether all have. */
+static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_survey *survey,
+                         const bz_round *verdicts, bool leasing)
+{
+    const bz_visit *before = &primary->whole;
+    json_auto_t *holders = json_array();
+    for (guint index = 0; before->stamp == survey->stamp && index < survey->probes->len; index++) {
+        const bz_probe *probe = &g_array_index(survey->probes, bz_probe, index);
+        if (json_object_get(primary->roll, probe->run) &&
+            bz_probe_holds(probe, probe->run, before->stamp, before->offset)) {
+            json_array_append_new(holders, json_string(probe->run));
+        }
+    }
+    bool all_follow = json_array_size(holders) == json_object_size(primary->roll);
+    if (leasing && json_array_size(holders) > 0 && before->offset > 0 &&
+        (all_follow || primary->last.named)) {
+        g_auto(bz_round) round = {0};
+        for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+            round.shards[shard] =
+                before->running[shard] && bz_member_flag(verdicts->results[shard], "due");
+        }
+        json_t *ask = json_pack("{so sI sO}", "stamp", bz_script_stamp(before->stamp), "at_ms",
+                                (json_int_t)before->at_ms, "holders", holders);
+        bz_operate_round(redis, (bz_operation){.name = "renew", .ask = ask}, &round,
+                         g_get_monotonic_time() + redis->network.patience_us, NULL);
+    }
+    return all_follow;
+}
+
+static void note_absences(bz_redis *redis, const bz_primary *primary, const bz_survey *survey)
+{
+    bool missing = false;
+    const char *run = NULL;
+    json_t *replica = NULL;
+    json_object_foreach (primary->roll, run, replica) {
+        missing = missing || !json_object_get(json_object_get(survey->facts, "attached"), run);
+    }
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        if (primary->last.running[shard]) {
+            redis->shards[shard].replica_missing = missing;
+        }
+    }
+    pthread_mutex_unlock(&redis->lock);
+}
+
+static bizid_status visit_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled,
+                                  bool leasing, bool only_wanted, bizid_error *error)
+{
+    int64_t since = g_get_monotonic_time();
+    g_auto(bz_survey) survey = {0};
+    BZ_TRY(
+        bz_survey_take(&redis->network, primary->endpoint, polled, primary->roll, &survey, error));
+    json_object_set_new(survey.facts, "leasing", json_boolean(leasing));
+    json_object_set_new(
+        survey.facts, "named_after_ms",
+        json_integer(primary->whole.stamp == survey.stamp ? primary->whole.at_ms : 0));
+    if (*primary->run && !g_str_equal(primary->run, survey.run)) {
+        bz_endpoint_disconnect(primary->endpoint);
+    }
+    g_strlcpy(primary->run, survey.run, sizeof primary->run);
+
+    bool whole = !only_wanted || (!bz_disk_is_prompt(survey.disk));
+    g_auto(bz_round) round = {0};
+    pthread_mutex_lock(&redis->lock);
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        round.shards[shard] = bz_shard_primary(redis, shard) == primary->endpoint &&
+                              (whole || redis->shards[shard].urgency != BZ_UNHURRIED);
+    }
+    pthread_mutex_unlock(&redis->lock);
+    BZ_TRY(gather_verdicts(redis, &survey, &round, error));
+
+    primary->last = (bz_visit){.stamp = survey.stamp,
+                               .disk = survey.disk,
+                               .seconds_since_save = survey.seconds_since_save,
+                               .named = bz_member_flag(survey.facts, "named")};
+    take_roll(primary, &round, whole);
+    if (json_object_size(primary->roll) > 0) {
+        BZ_TRY(bz_stream_offset(&redis->network, primary->endpoint, survey.stamp,
+                                &primary->last.offset, error));
+    }
+    bizid_error doubt = {0};
+    if (polled) {
+        bz_error_set(&doubt, BIZID_UNAVAILABLE, "cannot tell whether %s is the primary: %s",
+                     primary->endpoint->place, polled->doubt.message);
+    }
+    take_results(redis, primary, &round, polled ? &doubt : NULL, since, !only_wanted);
+    note_absences(redis, primary, &survey);
+    if (whole) {
+        primary->calm = renew_leases(redis, primary, &survey, &round, leasing);
+        primary->whole = primary->last;
+    }
+    primary->calm = primary->calm && !any_flag(&round, "doubt");
+    return BIZID_OK;
+}
+
+bizid_status bz_tend(bz_redis *redis, bz_primary *primary, const bz_topology *polled, bool leasing,
+                     bool only_wanted, bizid_error *error)
+{
+    int64_t since = g_get_monotonic_time();
+    bizid_status status = visit_primary(redis, primary, polled, leasing, only_wanted, error);
+    if (status != BIZID_OK) {
+        primary->calm = false;
+        bz_note_failure(redis, primary->endpoint, since, error);
+        /* Calls for a Cluster's other nodes share a round trip with those that wait for this one.
+         */
+        if (redis->network.address.layout == BZ_CLUSTER &&
+            primary->endpoint->silent_until > g_get_monotonic_time()) {
+            bz_endpoint_disconnect(primary->endpoint);
+        }
+    }
+    return status;
+}

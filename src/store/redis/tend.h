@@ -1,0 +1,48 @@
+/* Tending a primary: showing its shards the facts and this host's memory, and taking in their
+ * verdicts. Only the steward's thread does it. */
+#ifndef BZ_STORE_REDIS_TEND_H
+#define BZ_STORE_REDIS_TEND_H
+
+#include "store/redis/operation.h"
+#include "store/redis/survey.h"
+
+/* A moment in a primary's life: all that had been written by then. */
+typedef struct bz_visit {
+    uint64_t stamp;
+    int64_t offset; /* in the replication stream, if the roll has replicas */
+    int64_t at_ms;  /* by the server's clock */
+    bool running[BZ_REDIS_SHARDS];
+    bool unconfirmed[BZ_REDIS_SHARDS];
+    uint64_t counts[BZ_REDIS_SHARDS];
+    uint64_t recovered[BZ_REDIS_SHARDS];
+    bz_disk disk;
+    char former_disk[8];
+    int64_t seconds_since_save;
+    bool named;
+} bz_visit;
+
+typedef struct bz_primary {
+    bz_endpoint *endpoint;
+    char run[BZ_RUN_ID_SIZE];
+    json_t *roll; /* the replicas on any of its shards' rolls, by run id */
+    int64_t lease_ms;
+    /* Its shards run and all their replicas follow it, so nothing can have replaced it. */
+    bool calm;
+    bz_visit last;  /* the latest */
+    bz_visit whole; /* the latest to all its shards */
+    uint64_t dirty_before[BZ_REDIS_SHARDS];
+} bz_primary;
+
+/* Learns which store is there, if this host knows none or finds another. */
+bizid_status bz_identify(bz_redis *redis, bizid_error *error);
+
+/* Tends the primary's shards; if `only_wanted`, just those that wait for a cheap confirmation.
+ * `polled` is as for a survey. A failure is also left as the shards' trouble. */
+bizid_status bz_tend(bz_redis *redis, bz_primary *primary, const bz_topology *polled, bool leasing,
+                     bool only_wanted, bizid_error *error);
+
+/* For the shards of one primary, or (NULL) all, which were looked for from `since` on. */
+void bz_note_failure(bz_redis *redis, const bz_endpoint *primary, int64_t since,
+                     const bizid_error *error);
+
+#endif
