@@ -1,0 +1,18 @@
+std = 'lua51'
+max_line_length = 100
+
+-- A script is several files joined (scripts.cmake), so a file's top-level locals are for the later
+-- ones: they are unused where they stand (211), and look like globals where they are used.
+files['src/store/redis/scripts'] = {
+    read_globals = {
+        'redis', 'cjson', 'cmsgpack', 'KEYS', 'ARGV',
+        'sub', 'format', 'plus', 'stamp',
+        'ARITY', 'quick', 'total',
+        'Shard', 'DAY_MS', 'server_ms', 'integer',
+        'Counter', 'ZERO', 'minus', 'higher',
+        'Records', 'Catalog', 'Roll', 'Stamp', 'Recovery',
+    },
+    globals = { 'replies' },
+    ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/Roll', '241/Stamp',
+               '241/Recovery', '211/plus', '211/DAY_MS', '211/server_ms', '231/stamp' },
+}
