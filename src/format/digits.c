@@ -7,6 +7,27 @@ const char bz_digit_pairs[201] = "0001020304050607080910111213141516171819202122
                                  "50515253545556575859606162636465666768697071727374"
                                  "75767778798081828384858687888990919293949596979899";
 
+const uint64_t bz_powers_of_ten[20] = {1,
+                                       10,
+                                       100,
+                                       1000,
+                                       10000,
+                                       100000,
+                                       1000000,
+                                       10000000,
+                                       100000000,
+                                       1000000000,
+                                       10000000000,
+                                       100000000000,
+                                       1000000000000,
+                                       10000000000000,
+                                       100000000000000,
+                                       1000000000000000,
+                                       10000000000000000,
+                                       100000000000000000,
+                                       1000000000000000000,
+                                       10000000000000000000U};
+
 const char *bz_alphabet(unsigned radix)
 {
     return radix == 32 ? "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -30,6 +51,9 @@ void bz_put_digits(char *out, size_t width, unsigned radix, uint64_t value)
 
 unsigned bz_count_digits(unsigned radix, uint64_t value)
 {
+    if (radix == 10) {
+        return bz_count_decimal(value);
+    }
     unsigned count = 1;
     uint64_t end = radix;
     while (value >= end) {

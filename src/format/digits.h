@@ -8,7 +8,7 @@
 
 #define BZ_DIGITS_END (UINT64_C(1) << 63)
 
-extern const char bz_digit_pairs[201];
+extern const char bz_digit_pairs[201] __attribute__((visibility("hidden")));
 
 static inline void bz_put_pair(char *out, unsigned value)
 {
@@ -18,6 +18,15 @@ static inline void bz_put_pair(char *out, unsigned value)
 /* The last `width` digits. */
 static inline void bz_put_decimal(char *out, size_t width, uint64_t value)
 {
+    /* The pairs of a group do not wait for each other's divisions. */
+    for (; width >= 8; value /= 100000000) {
+        unsigned group = (unsigned)(value % 100000000);
+        width -= 8;
+        bz_put_pair(out + width, group / 1000000);
+        bz_put_pair(out + width + 2, group / 10000 % 100);
+        bz_put_pair(out + width + 4, group % 10000 / 100);
+        bz_put_pair(out + width + 6, group % 100);
+    }
     for (; width >= 2; value /= 100) {
         width -= 2;
         bz_put_pair(out + width, (unsigned)(value % 100));
@@ -25,6 +34,15 @@ static inline void bz_put_decimal(char *out, size_t width, uint64_t value)
     if (width) {
         *out = (char)('0' + value % 10);
     }
+}
+
+extern const uint64_t bz_powers_of_ten[20] __attribute__((visibility("hidden")));
+
+static inline unsigned bz_count_decimal(uint64_t value)
+{
+    /* 1233 / 4096 is just under log10(2). */
+    unsigned estimate = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 / 4096;
+    return estimate + ((value | 1) >= bz_powers_of_ten[estimate]);
 }
 
 const char *bz_alphabet(unsigned radix);

@@ -41,6 +41,12 @@ static inline bool bz_field_is_range(const bz_field *field)
            field->kind == BZ_FIELD_CHECK;
 }
 
+static inline bool bz_field_takes_parameter(const bz_field *field)
+{
+    return field->kind == BZ_FIELD_PARAM || field->kind == BZ_FIELD_TAIL ||
+           field->kind == BZ_FIELD_SHARD;
+}
+
 static inline bool bz_field_is_decimal(const bz_field *field)
 {
     return bz_field_is_range(field) || (field->kind == BZ_FIELD_SERIAL && field->which == 10);

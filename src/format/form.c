@@ -14,6 +14,15 @@ uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t
     return bz_scramble(scrambler, &domain, serial, undo);
 }
 
+void bz_print_integer(uint64_t value, bizid_number *number)
+{
+    size_t length = bz_count_decimal(value);
+    number->serial = (int64_t)value;
+    number->length = length;
+    number->text[length] = '\0';
+    bz_put_decimal(number->text, length, value);
+}
+
 static void put_check(const bz_form *form, size_t digits, bizid_number *number)
 {
     const bz_check_scheme *scheme = bz_check_scheme_at(form->check);

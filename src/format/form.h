@@ -57,6 +57,9 @@ size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t 
 /* The value whose digits stand for `serial`, or with `undo`, the reverse. */
 uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t serial, bool undo);
 
+/* `value`, which is below 2^63, alone and in decimal. */
+void bz_print_integer(uint64_t value, bizid_number *number);
+
 /* A form that prints the serial alone, in decimal. */
 extern const bz_form bz_decimal_form;
 

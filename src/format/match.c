@@ -3,7 +3,7 @@
 #include "format/digits.h"
 
 /* Only parameters of free length that stand side by side can be cut in so many ways. */
-enum { MATCHES_MAX = 1024, POSITION_WORDS = (BIZID_NUMBER_MAX + 1) / 64 };
+enum { MATCHES_MAX = 2048, POSITION_WORDS = (BIZID_NUMBER_MAX + 1) / 64 };
 
 typedef struct matcher {
     bz_fields fields;

@@ -5,7 +5,12 @@
 #include "format/date_syntax.h"
 #include "format/digits.h"
 
-enum { NAME_LENGTH_MAX = 32, FREE_FIELDS_MAX = 8, SHARDS_MAX = 1000000 };
+enum {
+    NAME_LENGTH_MAX = 32,
+    FREE_FIELDS_MAX = 8,
+    LINKED_FREE_FIELDS_MAX = 2,
+    SHARDS_MAX = 1000000
+};
 
 typedef struct reader {
     bz_template *compiled;
@@ -368,16 +373,33 @@ static bizid_status check_placement(const bz_template *compiled, bizid_error *er
     return BIZID_OK;
 }
 
-/* The overlap search takes time in the square of their number. */
+static bool reuses_a_printed_parameter(const reader *in)
+{
+    unsigned used = 0;
+    for (const bz_field *field = in->fields; field < in->fields + in->count; field++) {
+        if (bz_field_takes_parameter(field) && in->compiled->parameters[field->which].printed) {
+            if (used & BZ_BIT(field->which)) {
+                return true;
+            }
+            used |= BZ_BIT(field->which);
+        }
+    }
+    return false;
+}
+
+/* The overlap search takes time in the square of their number. Where fields must agree with each
+ * other, parsing has to try every way of cutting them. */
 static bizid_status limit_free_fields(reader *in)
 {
-    size_t count = 0;
+    bool linked = reuses_a_printed_parameter(in);
+    int most = linked ? LINKED_FREE_FIELDS_MAX : FREE_FIELDS_MAX;
+    int count = 0;
     for (const bz_field *field = in->fields; field < in->fields + in->count; field++) {
         count += field->kind == BZ_FIELD_PARAM && field->shortest != field->longest;
-        if (count > FREE_FIELDS_MAX) {
+        if (count > most) {
             in->place = field->source;
-            return REFUSE(in, "at most %d parameters can be of free length; give this one a width",
-                          FREE_FIELDS_MAX);
+            return REFUSE(in, "at most %d fields can be of free length%s; give this one a width",
+                          most, linked ? " where a parameter is printed twice" : "");
         }
     }
     return BIZID_OK;

@@ -22,8 +22,7 @@ static void name_fields(bz_template *compiled)
             field->name_text = keep(compiled, escaped, size);
         }
         compiled->name_bytes += field->name_text.size;
-        if (field->kind == BZ_FIELD_PARAM || field->kind == BZ_FIELD_TAIL ||
-            field->kind == BZ_FIELD_SHARD) {
+        if (bz_field_takes_parameter(field)) {
             compiled->parameter_fields |= UINT64_C(1) << i;
         }
     }

@@ -105,6 +105,7 @@ static void bad_options_are_named(void **state)
         {long_text, "at most 255"},
         {longer_text, "over 512 bytes"},
         {"{a}{b}{c}{d}{e}{f}{g}{h}{i}{seq:5}", "at most 8"},
+        {"{a}{b}{a}{seq:5}", "printed twice"},
     };
     assert_refusals(cases, G_N_ELEMENTS(cases));
 }
