@@ -31,6 +31,8 @@ typedef struct bz_issuer {
 
 extern const bz_issuer bz_ordered_issuer;
 extern const bz_issuer bz_block_issuer;
+extern const bz_issuer bz_snowflake_issuer;
+extern const bz_issuer bz_uuid7_issuer;
 
 /* By mode. */
 extern const bz_issuer *const bz_issuers[BZ_MODES] __attribute__((visibility("hidden")));

@@ -19,23 +19,27 @@ static bool is_fit(const char *key)
 }
 
 /* Part of the stored format. No part can hold a line feed, so the parts cannot run together. */
-static char *digest_of(const bz_call *call, const bizid_request *request)
+bizid_status bz_key_digest(const char *scope, const char *key, const char **digest,
+                           bizid_error *error)
 {
-    g_autofree char *params = bz_params_canonical(call->definition->template, request->params);
-    g_autofree char *whole =
-        g_strdup_printf("%s\n%.*s\n%s\n%s", call->definition->name, (int)call->frame.pattern_length,
-                        call->frame.name, params, request->key);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    if (!is_fit(key)) {
+        return bz_fail(error, BIZID_INVALID,
+                       "the request key \"%.60s\" must be 1 to %d bytes of UTF-8, with no control "
+                       "characters",
+                       key, KEY_BYTES_MAX);
+    }
+    g_autofree char *whole = g_strconcat(scope, "\n", key, NULL);
+    *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    return BIZID_OK;
 }
 
 bizid_status bz_key_attach(bz_call *call, const bizid_request *request, bizid_error *error)
 {
-    if (!is_fit(request->key)) {
-        return bz_fail(error, BIZID_INVALID,
-                       "the request key \"%.60s\" must be 1 to %d bytes of UTF-8, with no control "
-                       "characters",
-                       request->key, KEY_BYTES_MAX);
-    }
+    g_autofree char *params = bz_params_canonical(call->definition->template, request->params);
+    g_autofree char *scope =
+        g_strdup_printf("%s\n%.*s\n%s", call->definition->name, (int)call->frame.pattern_length,
+                        call->frame.name, params);
+    BZ_TRY(bz_key_digest(scope, request->key, &call->job.reservation.key, error));
     bz_note note = {
         .template_text = call->definition->facts->text,
         .minute = call->minute,
@@ -49,7 +53,6 @@ bizid_status bz_key_attach(bz_call *call, const bizid_request *request, bizid_er
         note.key = request->key;
         note.issued_at_ms = bz_now_ms(&call->runtime->store->options);
     }
-    call->job.reservation.key = digest_of(call, request);
     call->job.reservation.note = bz_note_write(&note);
     return BIZID_OK;
 }

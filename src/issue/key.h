@@ -4,6 +4,10 @@
 
 #include "issue/call.h"
 
+/* What the store knows a key by, for g_free(). Refuses an unfit key. */
+bizid_status bz_key_digest(const char *scope, const char *key, const char **digest,
+                           bizid_error *error);
+
 /* Gives the job of a bound call its key and note. */
 bizid_status bz_key_attach(bz_call *call, const bizid_request *request, bizid_error *error);
 
