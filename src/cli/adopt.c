@@ -22,8 +22,9 @@ static bizid_status split_arguments(bizid_series *series, char **arguments, bizi
                                     char ***numbers, bizid_error *error)
 {
     g_autofree char *json = NULL;
-    if (bizid_series_show(series, &json, error)) {
-        return error->status;
+    bizid_status status = bizid_series_show(series, &json, error);
+    if (status != BIZID_OK) {
+        return status;
     }
     g_autoptr(json_t) definition = json_loads(json, 0, NULL);
     g_autoptr(GPtrArray) params = g_ptr_array_new();
