@@ -3,6 +3,9 @@ PREFIX ?= /usr/local
 PYTEST = /usr/bin/python3 -m pytest
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 
+# GLib's own allocator, before 2.76, hides leaks and locks from the sanitizers.
+test-%: export G_SLICE = always-malloc
+
 # $(call build,PRESET,DIRECTORY,TARGETS)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2) --target $(3)
 
@@ -11,7 +14,7 @@ build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2)
         faults bench install package clean setup-build setup-test setup-bench
 
 all: setup-build
-	@$(call build,release,build,all bizid_command bizid_manuals)
+	@$(call build,release,build,all)
 
 setup-build setup-test setup-bench: setup-%:
 	@scripts/setup $*

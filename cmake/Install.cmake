@@ -26,7 +26,7 @@ endif()
 install(TARGETS bizid_command)
 
 # Installs what the command prints when it is given the remaining arguments.
-add_custom_target(bizid_manuals)
+add_custom_target(bizid_manuals ALL)
 function(bizid_install_printed name destination)
   add_custom_command(OUTPUT ${name} COMMAND bizid_command ${ARGN} > ${name} DEPENDS bizid_command)
   target_sources(bizid_manuals PRIVATE ${name})

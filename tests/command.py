@@ -10,6 +10,7 @@ PROGRAM = Path(os.environ.get("BIZID", RELEASE)).resolve()
 
 # The sanitizers' own exit status is 1, which would pass for an expected failure.
 SANITIZERS = {name: "exitcode=99" for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")}
+SANITIZERS["G_SLICE"] = "always-malloc"
 
 
 class Command:

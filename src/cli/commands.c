@@ -20,9 +20,9 @@ const cli_command *const cli_commands[] = {
     &cli_status,
     &cli_doctor,
     &cli_recover,
+    &cli_serve,
     &cli_completion,
     &cli_help,
-    &cli_serve,
     NULL,
 };
 

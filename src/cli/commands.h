@@ -13,8 +13,7 @@
 extern const cli_command cli_next, cli_peek, cli_parse, cli_adopt, cli_void, cli_audit,
     cli_series_add, cli_series_set, cli_series_list, cli_series_show, cli_series_preview,
     cli_series_remove, cli_series_export, cli_series_apply, cli_status, cli_doctor, cli_init,
-    cli_recover, cli_copy, cli_completion, cli_help;
-extern const cli_command cli_serve __attribute__((weak));
+    cli_recover, cli_copy, cli_completion, cli_help, cli_serve;
 
 /* In the order of the help page, ending with NULL. */
 extern const cli_command *const cli_commands[];
