@@ -127,13 +127,14 @@ static bizid_status gather_views(bz_network *network, bool poll_all, GPtrArray *
 {
     g_autoptr(GPtrArray) nodes = bz_seed_endpoints(network);
     bizid_status status = BIZID_UNAVAILABLE;
-    for (guint index = 0; index < nodes->len && (poll_all || views->len == 0); index++) {
+    bz_endpoint *node = NULL;
+    for (guint asked = 0;
+         (poll_all || views->len == 0) && (node = bz_next_to_ask(nodes, asked, views->len > 0));
+         asked++) {
         g_autoptr(redisReply) reply = NULL;
-        status = bz_network_ask(network, nodes->pdata[index], BZ_WORDS("CLUSTER", "NODES"), &reply,
-                                error);
+        status = bz_network_ask(network, node, BZ_WORDS("CLUSTER", "NODES"), &reply, error);
         if (status == BIZID_OK) {
-            bz_cluster_view *view =
-                bz_cluster_view_parse(network, nodes->pdata[index], bz_reply_text(reply));
+            bz_cluster_view *view = bz_cluster_view_parse(network, node, bz_reply_text(reply));
             g_ptr_array_add(views, view);
             for (guint each = 0; each < view->healthy->len; each++) {
                 bz_add_endpoint(nodes, view->healthy->pdata[each]);

@@ -76,6 +76,9 @@ bool bz_confirmation_is_held(bz_redis *redis, bz_primary *primary, bz_confirmati
     if (confirmation->held_at) {
         return true;
     }
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        confirmation->of.unconfirmed[shard] &= primary->has_roll[shard];
+    }
     bizid_error cause;
     bizid_status status =
         bz_disk_advance(&confirmation->disk, &redis->network, primary->endpoint, &cause);

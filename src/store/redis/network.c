@@ -6,7 +6,12 @@
 
 #include <string.h>
 
-enum { LEAST_PATIENCE_MS = 500, MOST_PATIENCE_MS = 2000, RECHECK_IDLE_US = 100000 };
+enum {
+    LEAST_PATIENCE_MS = 500,
+    MOST_PATIENCE_MS = 2000,
+    RECHECK_IDLE_US = 100000,
+    SUSPECT_US = 30000000
+};
 
 static void free_endpoint(void *item)
 {
@@ -65,6 +70,12 @@ bz_endpoint *bz_network_endpoint(bz_network *network, const char *place, bz_role
     }
     pthread_mutex_unlock(&network->lock);
     return endpoint;
+}
+
+bool bz_endpoint_is_suspect(const bz_endpoint *endpoint)
+{
+    int64_t silent_until = endpoint->silent_until;
+    return silent_until != 0 && g_get_monotonic_time() < silent_until + SUSPECT_US;
 }
 
 void bz_endpoint_disconnect(bz_endpoint *endpoint)
@@ -183,8 +194,9 @@ void bz_network_give_back(bz_network *network, bz_endpoint *endpoint, bz_connect
                           bool sound)
 {
     connection->idle_since = g_get_monotonic_time();
-    if (connection->timed_out) {
-        endpoint->silent_until = connection->idle_since + network->patience_us;
+    if (connection->timed_out || endpoint->silent_until != 0) {
+        endpoint->silent_until =
+            connection->timed_out ? connection->idle_since + network->patience_us : 0;
     }
     pthread_mutex_lock(&network->lock);
     if (sound && endpoint->idle_count < BZ_IDLE_CONNECTIONS) {

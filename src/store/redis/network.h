@@ -43,6 +43,9 @@ void bz_network_abandon(bz_network *network);
 
 bz_endpoint *bz_network_endpoint(bz_network *network, const char *place, bz_role role);
 
+/* It timed out in the last half minute, so others should be asked if they will do. */
+bool bz_endpoint_is_suspect(const bz_endpoint *endpoint);
+
 /* Ends the waits on its connections, and has them made afresh. */
 void bz_endpoint_disconnect(bz_endpoint *endpoint);
 

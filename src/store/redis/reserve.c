@@ -7,7 +7,6 @@
 #include "store/redis/reply.h"
 #include "store/redis/steward.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* As in scripts/reserve.lua. */
@@ -15,23 +14,12 @@ enum { ISSUED = 'i', REPLAYED = 'r', WAIT = 'w', EXHAUSTED = 'e', PRUNED = 'p', 
 enum { CONFIRM_SOON = 1, CONFIRM_NOW = 2, HEAD_STARTS = 4, IMMEDIATE = 8 };
 enum { SERIAL_DIGITS = 19, GENERATION_DIGITS = 8, DAY_DIGITS = 6, LAST_DAY = 999999 };
 
-typedef struct answer {
-    char outcome;
-    uint64_t first;
-    uint64_t granted;
-    uint64_t count;
-    uint64_t confirmed;
-    uint64_t wait_for;
-    uint64_t wishes;
-    const char *note;
-} answer;
-
 typedef struct item {
     bz_reservation *reservation;
     bz_script_call *call;
     size_t position; /* in the call's reply */
     bz_seen asked_as;
-    answer got;
+    bz_answer got;
 } item;
 
 /* Buffers that are kept from call to call. */
@@ -190,19 +178,6 @@ static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t co
     }
 }
 
-static answer decode(const char *line)
-{
-    answer got = {.outcome = *line};
-    uint64_t *const fields[] = {&got.first,     &got.granted,  &got.count,
-                                &got.confirmed, &got.wait_for, &got.wishes};
-    char *rest = (char *)line + (*line != '\0');
-    for (size_t index = 0; index < G_N_ELEMENTS(fields); index++) {
-        *fields[index] = strtoull(rest, &rest, 10);
-    }
-    got.note = rest + (*rest != '\0');
-    return got;
-}
-
 static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 {
     bz_reservation *reservation = each->reservation;
@@ -214,7 +189,7 @@ static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 static void settle(bz_redis *redis, const item *each)
 {
     bz_reservation *reservation = each->reservation;
-    const answer *got = &each->got;
+    const bz_answer *got = &each->got;
     unsigned shard = reservation->counter.shard;
     bz_shard_note_counts(redis, shard, &each->asked_as, got->count, got->confirmed);
     reservation->first = got->first;
@@ -305,7 +280,7 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     GArray *items = reserver->items;
     for (guint index = 0; index < items->len; index++) {
         item *each = &g_array_index(items, item, index);
-        each->got = decode(bz_reply_text(bz_reply_at(each->call->reply, each->position)));
+        each->got = bz_answer_parse(bz_reply_text(bz_reply_at(each->call->reply, each->position)));
         /* Before any confirmation is asked for, so that one serves for every shard. */
         if (each->got.wishes & HEAD_STARTS && each->reservation->counter.spread) {
             write_head_starts(redis, &each->reservation->counter, now_ms, deadline, NULL);

@@ -122,8 +122,7 @@ static void judge_reply(bz_redis *redis, bz_script_call *call, bool may_repeat)
         call->pending = true;
     } else {
         bz_reply_check(call->reply, call->endpoint->place,
-                       "EVALSHA or a command in the script (see the manual for the ACL)",
-                       &call->error);
+                       "EVALSHA, or INFO, TIME or a hash command inside a script", &call->error);
         if (bz_reply_refuses(call->reply, "READONLY") || bz_reply_refuses(call->reply, "LOADING") ||
             bz_reply_refuses(call->reply, "CLUSTERDOWN")) {
             mark_unavailable(redis, call);

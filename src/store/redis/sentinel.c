@@ -13,6 +13,11 @@ typedef struct poll {
     int64_t epoch;
 } poll;
 
+static bool has_majority(const poll *result)
+{
+    return g_hash_table_size(result->voters) > result->electorate / 2;
+}
+
 static void learn_peers(bz_network *network, const redisReply *peers, poll *result)
 {
     for (size_t index = 0; index < bz_reply_length(peers); index++) {
@@ -78,8 +83,11 @@ bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topolog
     g_autoptr(GHashTable) voters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     poll result = {.sentinels = sentinels, .voters = voters};
     bizid_status status = BIZID_UNAVAILABLE;
-    for (guint index = 0; index < sentinels->len && (poll_all || !result.primary); index++) {
-        status = ask_sentinel(network, sentinels->pdata[index], &result, error);
+    bz_endpoint *sentinel = NULL;
+    for (guint asked = 0; (poll_all || !result.primary) &&
+                          (sentinel = bz_next_to_ask(sentinels, asked, has_majority(&result)));
+         asked++) {
+        status = ask_sentinel(network, sentinel, &result, error);
     }
     if (!result.primary) {
         bz_error_prefix(error, "no Sentinel names a primary");
@@ -89,7 +97,7 @@ bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topolog
         topology->primaries[shard] = result.primary;
     }
     topology->epoch = result.epoch;
-    if (g_hash_table_size(voters) > result.electorate / 2) {
+    if (has_majority(&result)) {
         g_ptr_array_add(topology->named, result.primary);
     }
     bz_error_set(&topology->doubt, BIZID_UNAVAILABLE,

@@ -140,8 +140,9 @@ static bizid_status visit(turn *now, ward *each, demand wanted, bool only_wanted
     }
     bizid_error error;
     bizid_status status = BIZID_OK;
-    bool doubtful = !primary->calm || wanted.tending || wanted.away ||
-                    redis->network.address.layout == BZ_SENTINEL;
+    bz_layout layout = redis->network.address.layout;
+    bool doubtful = !primary->calm || wanted.tending || wanted.away || layout == BZ_SENTINEL ||
+                    (layout == BZ_CLUSTER && !only_wanted);
     if (doubtful && !now->polled) {
         status = poll_others(now, &error);
     }

@@ -273,7 +273,9 @@ static void take_roll(bz_primary *primary, const bz_round *round, bool whole)
     }
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         json_t *result = round->results[shard];
+        primary->has_roll[shard] = primary->has_roll[shard] && !whole;
         if (bz_member_flag(result, "running")) {
+            primary->has_roll[shard] = true;
             json_object_update(primary->roll, json_object_get(result, "replicas"));
             primary->lease_ms = bz_member_number(result, "lease_ms");
             primary->last.at_ms = bz_member_number(result, "now_ms");

@@ -24,7 +24,8 @@ typedef struct bz_visit {
 typedef struct bz_primary {
     bz_endpoint *endpoint;
     char run[BZ_RUN_ID_SIZE];
-    json_t *roll; /* the replicas on any of its shards' rolls, by run id */
+    json_t *roll;                   /* the replicas on any of its shards' rolls, by run id */
+    bool has_roll[BZ_REDIS_SHARDS]; /* whose rolls those are */
     int64_t lease_ms;
     /* Its shards run and all their replicas follow it, so nothing can have replaced it. */
     bool calm;

@@ -18,13 +18,23 @@ void bz_add_endpoint(GPtrArray *endpoints, bz_endpoint *endpoint)
 GPtrArray *bz_seed_endpoints(bz_network *network)
 {
     const bz_address *address = &network->address;
+    bz_role role = address->layout == BZ_SENTINEL ? BZ_WATCHER : BZ_DATA;
     GPtrArray *seeds = g_ptr_array_new();
     for (guint index = 0; index < address->seeds->len; index++) {
-        bz_add_endpoint(seeds,
-                        bz_network_endpoint(network, address->seeds->pdata[index],
-                                            address->layout == BZ_SENTINEL ? BZ_WATCHER : BZ_DATA));
+        bz_add_endpoint(seeds, bz_network_endpoint(network, address->seeds->pdata[index], role));
     }
     return seeds;
+}
+
+bz_endpoint *bz_next_to_ask(GPtrArray *endpoints, guint asked, bool enough)
+{
+    for (guint index = asked; index < endpoints->len; index++) {
+        if (!bz_endpoint_is_suspect(endpoints->pdata[index])) {
+            g_ptr_array_insert(endpoints, (gint)asked, g_ptr_array_remove_index(endpoints, index));
+            return endpoints->pdata[asked];
+        }
+    }
+    return asked < endpoints->len && !enough ? endpoints->pdata[asked] : NULL;
 }
 
 bz_endpoint *bz_announced_endpoint(bz_network *network, const bz_endpoint *asked, const char *text)

@@ -36,6 +36,9 @@ bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topolog
 bizid_status bz_cluster_discover(bz_network *network, bool poll_all, bz_topology *topology,
                                  bizid_error *error);
 GPtrArray *bz_seed_endpoints(bz_network *network);
+/* The first `asked` have been. One that timed out lately comes last, and not at all if the others
+ * were `enough`: a dead machine must not slow every confirmation. */
+bz_endpoint *bz_next_to_ask(GPtrArray *endpoints, guint asked, bool enough);
 void bz_add_endpoint(GPtrArray *endpoints, bz_endpoint *endpoint);
 
 /* One node's reply to CLUSTER NODES. */

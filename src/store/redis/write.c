@@ -78,7 +78,8 @@ static bizid_status put_some(putting *self, const size_t *indexes, size_t count,
     /* Resuming a halted shard confirms what was put. A later ticket covers an earlier one only
      * under the same stamp. */
     bz_ticket *kept = &self->tickets[first->shard];
-    if (!halted && (kept->count == 0 || kept->stamp == ticket.stamp)) {
+    if (!halted && bz_member_flag(result, "vital") &&
+        (kept->count == 0 || kept->stamp == ticket.stamp)) {
         *kept = ticket;
     }
     return BIZID_OK;

@@ -113,6 +113,11 @@ function Counter.top_up(shard, counter, ask, after)
     Counter.write_ceiling(shard, counter, plus(after, room))
 end
 
+function Counter.note_block(counter, first, after)
+    counter.block_first = counter.block_first ~= '' and counter.block_first or first
+    counter.block_end = after
+end
+
 function Counter.touch(counter, ask)
     counter.day = math.max(counter.day, math.floor(ask.now_ms / DAY_MS))
     counter.keep = ask.keep

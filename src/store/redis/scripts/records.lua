@@ -108,14 +108,14 @@ local function raise_counter(shard, counter, record, mode)
         Counter.write_ceiling(shard, counter, plus(record.next, counter.grant))
     end
     if record.ledger_first and (counter.ledger_first == '' or empty_ledger) then
-        counter.ledger_first = record.ledger_first < record.next and record.ledger_first or counter.next
+        counter.ledger_first = record.ledger_first < record.next and record.ledger_first
+            or counter.next
         counter.confirmed, counter.written, counter.grant = counter.next, counter.next, 0
     elseif empty_ledger then
         counter.ledger_first = counter.next
     end
     if record.block_end and record.block_end > counter.block_end then
-        counter.block_first = counter.block_first ~= '' and counter.block_first or record.block_first
-        counter.block_end = record.block_end
+        Counter.note_block(counter, record.block_first, record.block_end)
     end
     if counter.created_ms == 0 then
         counter.created_ms, counter.created_next = record.created_ms, record.created_next
@@ -175,22 +175,28 @@ local WRITERS = {
     end,
 }
 
+-- The INCR recipes send EXPIRE and "SETNX key 0" all day, and losing either repeats nothing.
+local function may_be_lost(record, mode, found)
+    return mode == 'expiry' or mode == 'if-new' and (found or record.next <= plus(ZERO, 1))
+end
+
 function Records.put(shard, ask)
     for _, record in ipairs(ask.mode == 'adopt' and ask.records or {}) do
         if leaves_hole(Counter.load(shard, 'c' .. record.name), record) then
             return { hole = record.name }
         end
     end
-    local found = {}
+    local found, vital = {}, false
     for index, record in ipairs(ask.records) do
         found[index] = WRITERS[record.kind](shard, record, ask.mode) and true or false
+        vital = vital or not may_be_lost(record, ask.mode, found[index])
     end
     if ask.ledger then
         Shard.count_ledger(shard)
-    else
+    elseif vital then
         Shard.write(shard, true)
     end
-    return { found = found }
+    return { found = found, vital = vital }
 end
 
 -- Rule 8. The mark rises in the script that deletes. A head start that never jumped stands for no

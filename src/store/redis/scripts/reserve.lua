@@ -65,8 +65,7 @@ local function take(counter, ask, first, after)
         counter.ledger_first = first
     end
     if ask.block then
-        counter.block_first = counter.block_first ~= '' and counter.block_first or first
-        counter.block_end = after
+        Counter.note_block(counter, first, after)
     end
 end
 

@@ -168,7 +168,8 @@ end
 function Roll.attend(shard, ask)
     local hosts = shard.key .. ':hosts'
     redis.call('ZADD', hosts, ask.leaving and 0 or integer(server_ms()), ask.host)
-    redis.call('ZREMRANGEBYSCORE', hosts, 0, integer(server_ms() - Shard.get(shard, ':identity').lease_ms / 3))
+    redis.call('ZREMRANGEBYSCORE', hosts, 0,
+               integer(server_ms() - Shard.get(shard, ':identity').lease_ms / 3))
     return { hosts = redis.call('ZCARD', hosts) }
 end
 

@@ -72,11 +72,26 @@ local function judge_restarted(roll, server)
     return 'restart'
 end
 
--- A failover takes all of a node's slots. Where the source has none left, the target must be a
--- process that can have got the shard in no other way.
-local function migrated(roll, server)
-    return server.owners and (server.owners[roll.node]
-        or not server.was_replica and server_ms() - server.uptime_ms < roll.written_ms)
+-- A shard came by slot migration if it can have come in no other way: the target has not been a
+-- replica since the shard was last tended, and the source was not failed over, which would have
+-- taken all its slots. Or else the target has never been a replica, nor restarted since.
+local function migrated(shard, roll, server)
+    if not server.owners then
+        return false
+    elseif server.was_replica then
+        return server.owners[roll.node] and Shard.get(shard, ':owners', {})[server.node]
+    end
+    return server.owners[roll.node] or server_ms() - server.uptime_ms < roll.written_ms
+end
+
+local function note_owners(shard, owners)
+    local noted, changed = Shard.get(shard, ':owners', {}), false
+    for node in pairs(owners) do
+        changed, noted[node] = changed or not noted[node], nil
+    end
+    if changed or next(noted) then
+        Shard.write(shard, false, ':owners', cjson.encode(owners))
+    end
 end
 
 -- Returns the cause of the new stamp, or nil and the kind of stop.
@@ -87,7 +102,7 @@ local function judge(shard, roll, seen, server, host_seen)
         return judge_promoted(shard, roll, seen, server)
     elseif server.node == roll.node then
         return judge_restarted(roll, server)
-    elseif migrated(roll, server) then
+    elseif migrated(shard, roll, server) then
         return 'migration'
     end
     return nil, 'stranger'
@@ -160,6 +175,9 @@ function Stamp.tend(shard, ask)
         roll, seen = take_over(shard, roll, seen, server, cause)
     end
     Roll.update(shard, roll, seen, server)
+    if server.owners then
+        note_owners(shard, server.owners)
+    end
     local report = Roll.describe(roll, seen)
     report.running, report.cause, report.stop = true, cause, shard.stop
     report.generation, report.recovered = shard.generation, shard.recovered
