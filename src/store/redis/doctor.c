@@ -13,7 +13,7 @@ typedef struct examination {
     bz_redis *redis;
     json_t *findings;
     bz_endpoint *primary;
-    bz_survey survey;
+    bz_server_survey survey;
 } examination;
 
 G_GNUC_PRINTF(5, 6)
@@ -187,8 +187,9 @@ static bizid_status examine_replicas(const examination *self, unsigned shard, bi
 static bizid_status examine_primary(examination *self, const bz_topology *polled,
                                     bizid_error *error)
 {
-    g_auto(bz_survey) survey = {0};
-    BZ_TRY(bz_survey_take(&self->redis->network, self->primary, polled, NULL, &survey, error));
+    g_auto(bz_server_survey) survey = {0};
+    BZ_TRY(
+        bz_server_survey_take(&self->redis->network, self->primary, polled, NULL, &survey, error));
     self->survey = survey;
     unsigned shard = 0;
     unsigned held = 0;

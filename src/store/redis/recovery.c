@@ -79,8 +79,8 @@ static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new
 static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_topology *polled,
                               bz_round *round, const GPtrArray *catalog, bizid_error *error)
 {
-    g_auto(bz_survey) survey = {0};
-    BZ_TRY(bz_survey_take(&redis->network, primary, polled, NULL, &survey, error));
+    g_auto(bz_server_survey) survey = {0};
+    BZ_TRY(bz_server_survey_take(&redis->network, primary, polled, NULL, &survey, error));
     if (!bz_member_flag(survey.facts, "named")) {
         return bz_fail(error, BIZID_UNAVAILABLE, "cannot tell whether %s is the primary: %s",
                        primary->place, polled->doubt.message);
@@ -161,9 +161,9 @@ static bizid_status check_servers(bz_redis *redis, bizid_error *error)
     BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
     g_autoptr(GPtrArray) primaries = bz_topology_primaries(&polled);
     for (guint index = 0; index < primaries->len; index++) {
-        g_auto(bz_survey) survey = {0};
-        BZ_TRY(bz_survey_take(&redis->network, primaries->pdata[index], &polled, NULL, &survey,
-                              error));
+        g_auto(bz_server_survey) survey = {0};
+        BZ_TRY(bz_server_survey_take(&redis->network, primaries->pdata[index], &polled, NULL,
+                                     &survey, error));
         if (survey.disk == BZ_DISK_UNKNOWN) {
             bz_store_log(&redis->store, BIZID_LOG_WARNING,
                          "Redis at %s denies CONFIG GET, so bizid cannot know what is on its disk, "

@@ -63,7 +63,7 @@ static char *listed(const char *list, const char *name)
     return g_strdup("");
 }
 
-static void note_attached(bz_network *network, const char *line, bz_survey *survey)
+static void note_attached(bz_network *network, const char *line, bz_server_survey *survey)
 {
     g_autofree char *ip = listed(line, "ip=");
     g_autofree char *port = listed(line, "port=");
@@ -82,7 +82,8 @@ static void note_attached(bz_network *network, const char *line, bz_survey *surv
     }
 }
 
-static void survey_replicas(bz_network *network, const char *info, json_t *roll, bz_survey *survey)
+static void survey_replicas(bz_network *network, const char *info, json_t *roll,
+                            bz_server_survey *survey)
 {
     for (int index = 0;; index++) {
         g_autofree char *name = g_strdup_printf("slave%d", index);
@@ -173,11 +174,12 @@ static void note_standing(const bz_network *network, bz_endpoint *primary,
     }
 }
 
-bizid_status bz_survey_take(bz_network *network, bz_endpoint *primary, const bz_topology *polled,
-                            json_t *roll, bz_survey *survey, bizid_error *error)
+bizid_status bz_server_survey_take(bz_network *network, bz_endpoint *primary,
+                                   const bz_topology *polled, json_t *roll,
+                                   bz_server_survey *survey, bizid_error *error)
 {
-    *survey = (bz_survey){.probes = g_array_new(FALSE, FALSE, sizeof(bz_probe)),
-                          .unreachable = json_object()};
+    *survey = (bz_server_survey){.probes = g_array_new(FALSE, FALSE, sizeof(bz_probe)),
+                                 .unreachable = json_object()};
     /* Alone, a server is named by a fresh connection to the configured address leading to it. */
     bz_endpoint *source = primary;
     if (polled && network->address.layout == BZ_STANDALONE) {
@@ -208,12 +210,12 @@ bizid_status bz_survey_take(bz_network *network, bz_endpoint *primary, const bz_
     return survey_node(network, source, info, survey->facts, error);
 }
 
-void bz_survey_clear(bz_survey *survey)
+void bz_server_survey_clear(bz_server_survey *survey)
 {
     json_decref(survey->facts);
     json_decref(survey->unreachable);
     if (survey->probes) {
         g_array_unref(survey->probes);
     }
-    *survey = (bz_survey){0};
+    *survey = (bz_server_survey){0};
 }

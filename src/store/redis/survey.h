@@ -22,7 +22,7 @@ bizid_status bz_probe_replica(bz_network *network, const char *place, bz_probe *
 /* Whether it is that very process, and has the primary's stream up to `offset`. */
 bool bz_probe_holds(const bz_probe *probe, const char *run, uint64_t stamp, int64_t offset);
 
-typedef struct bz_survey {
+typedef struct bz_server_survey {
     char run[BZ_RUN_ID_SIZE];
     uint64_t stamp;
     bz_disk disk;
@@ -30,14 +30,15 @@ typedef struct bz_survey {
     json_t *facts;       /* `server` in the scripts */
     GArray *probes;      /* of the replicas that answered */
     json_t *unreachable; /* attached replicas that did not: the reason, by address */
-} bz_survey;
+} bz_server_survey;
 
 /* `polled` says who is named; it is NULL if that was not asked. `roll` lists replicas to look for
  * even if they are not attached, or is NULL. Clear the survey whatever the result. */
-bizid_status bz_survey_take(bz_network *network, bz_endpoint *primary, const bz_topology *polled,
-                            json_t *roll, bz_survey *survey, bizid_error *error);
-void bz_survey_clear(bz_survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_survey, bz_survey_clear)
+bizid_status bz_server_survey_take(bz_network *network, bz_endpoint *primary,
+                                   const bz_topology *polled, json_t *roll,
+                                   bz_server_survey *survey, bizid_error *error);
+void bz_server_survey_clear(bz_server_survey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_server_survey, bz_server_survey_clear)
 
 /* How far the primary's stream has got, which must still be the stream of `stamp`. */
 bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_t stamp,

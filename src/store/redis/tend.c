@@ -237,7 +237,7 @@ static bool has_shard_to_stop(const bz_round *round)
     return any_stop(round, "behind") && any_flag(round, "running");
 }
 
-static bizid_status show_facts(bz_redis *redis, const bz_survey *survey, bz_round *round,
+static bizid_status show_facts(bz_redis *redis, const bz_server_survey *survey, bz_round *round,
                                bizid_error *error)
 {
     pthread_mutex_lock(&redis->lock);
@@ -248,8 +248,8 @@ static bizid_status show_facts(bz_redis *redis, const bz_survey *survey, bz_roun
                             g_get_monotonic_time() + redis->network.patience_us, error);
 }
 
-static bizid_status gather_verdicts(bz_redis *redis, const bz_survey *survey, bz_round *round,
-                                    bizid_error *error)
+static bizid_status gather_verdicts(bz_redis *redis, const bz_server_survey *survey,
+                                    bz_round *round, bizid_error *error)
 {
     BZ_TRY(show_facts(redis, survey, round, error));
     if (any_stop(round, "other")) {
@@ -289,7 +289,7 @@ static void take_roll(bz_primary *primary, const bz_round *round, bool whole)
 
 /* Rule 6. The survey shows which replicas have caught up with the visit before. Their leases run
  * from then, provided that this primary has not been replaced since. Returns whether all have. */
-static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_survey *survey,
+static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_server_survey *survey,
                          const bz_round *verdicts, bool leasing)
 {
     const bz_visit *before = &primary->whole;
@@ -317,7 +317,8 @@ static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_su
     return all_follow;
 }
 
-static void note_absences(bz_redis *redis, const bz_primary *primary, const bz_survey *survey)
+static void note_absences(bz_redis *redis, const bz_primary *primary,
+                          const bz_server_survey *survey)
 {
     bool missing = false;
     const char *run = NULL;
@@ -338,9 +339,9 @@ static bizid_status visit_primary(bz_redis *redis, bz_primary *primary, const bz
                                   bool leasing, bool only_wanted, bizid_error *error)
 {
     int64_t since = g_get_monotonic_time();
-    g_auto(bz_survey) survey = {0};
-    BZ_TRY(
-        bz_survey_take(&redis->network, primary->endpoint, polled, primary->roll, &survey, error));
+    g_auto(bz_server_survey) survey = {0};
+    BZ_TRY(bz_server_survey_take(&redis->network, primary->endpoint, polled, primary->roll, &survey,
+                                 error));
     json_object_set_new(survey.facts, "leasing", json_boolean(leasing));
     json_object_set_new(
         survey.facts, "named_after_ms",
