@@ -65,11 +65,11 @@ static bizid_status read_switch(const cli_call *call, const char *flag, bool *on
     return BIZID_OK;
 }
 
-static bizid_status read_limit(const cli_call *call, const char *flag, uint32_t most,
-                               uint32_t *limit, bizid_error *error)
+static bizid_status read_limit(const cli_call *call, const char *flag, const char *otherwise,
+                               uint32_t most, uint32_t *limit, bizid_error *error)
 {
     uint64_t value = 0;
-    BZ_TRY(cli_read_integer(flag, setting(call, flag, "10000"), 1, most, &value, error));
+    BZ_TRY(cli_read_integer(flag, setting(call, flag, otherwise), 1, most, &value, error));
     *limit = (uint32_t)value;
     return BIZID_OK;
 }
@@ -82,8 +82,9 @@ static bizid_status read_options(const cli_call *call, bz_server_options *option
     options->tls_cert = setting(call, "tls-cert", NULL);
     options->tls_key = setting(call, "tls-key", NULL);
     BZ_TRY(read_switch(call, "leaf", &options->leaf, error));
-    BZ_TRY(read_limit(call, "max-batch", BIZID_BATCH_MAX, &options->max_batch, error));
-    BZ_TRY(read_limit(call, "max-connections", CONNECTIONS_MAX, &options->max_connections, error));
+    BZ_TRY(read_limit(call, "max-batch", "10000", BIZID_BATCH_MAX, &options->max_batch, error));
+    BZ_TRY(read_limit(call, "max-connections", "5000", CONNECTIONS_MAX, &options->max_connections,
+                      error));
     BZ_TRY(cli_read_duration("idle-timeout", setting(call, "idle-timeout", "15m"),
                              &options->idle_timeout_ms, error));
     if (options->idle_timeout_ms < 1000) {
@@ -116,18 +117,18 @@ static bizid_status run(const cli_call *call, bizid_error *error)
 }
 
 static const cli_flag flags[] = {
-    {"http", "ADDR", "where to serve HTTP, or off (127.0.0.1:8420)", 0},
-    {"resp", "ADDR", "where to serve the Redis protocol, or off (127.0.0.1:6420)", 0},
-    {"leaf", NULL, "also answer Meituan Leaf's paths", 0},
-    {"token", "TOKEN", "the token for issuing; other users can see a flag, so prefer a file", 0},
-    {"token-file", "FILE", "read that token from a file", 0},
-    {"admin-token", "TOKEN", "the token that may also change definitions", 0},
-    {"admin-token-file", "FILE", "read that token from a file", 0},
-    {"tls-cert", "FILE", "a certificate chain in PEM form, for TLS on both ports", 0},
-    {"tls-key", "FILE", "its private key", 0},
-    {"max-batch", "N", "the most numbers in one request (10000)", 0},
-    {"max-connections", "N", "the most connections on each port (10000)", 0},
-    {"idle-timeout", "TIME", "close a connection that has been idle this long (15m)", 0},
+    {"http", "ADDR", "Where to serve HTTP, or off (127.0.0.1:8420)", 0},
+    {"resp", "ADDR", "Where to serve the Redis protocol, or off (127.0.0.1:6420)", 0},
+    {"leaf", NULL, "Also answer Meituan Leaf's paths", 0},
+    {"token", "TOKEN", "The token for issuing; other users can see a flag, so prefer a file", 0},
+    {"token-file", "FILE", "Read that token from a file", 0},
+    {"admin-token", "TOKEN", "The token that may also change definitions", 0},
+    {"admin-token-file", "FILE", "Read that token from a file", 0},
+    {"tls-cert", "FILE", "A certificate chain in PEM form, for TLS on both ports", 0},
+    {"tls-key", "FILE", "Its private key", 0},
+    {"max-batch", "N", "The most numbers in one request (10000)", 0},
+    {"max-connections", "N", "The most connections on each port (5000)", 0},
+    {"idle-timeout", "TIME", "Close a connection that has been idle this long (15m)", 0},
     {NULL, NULL, NULL, 0},
 };
 

@@ -75,7 +75,7 @@ static size_t run_first(bz_client *client, const char *bytes, size_t size)
     case BZ_RESP_COMPLETE:
         return request->size * bz_command_run(client, request, size);
     case BZ_RESP_MALFORMED:
-        bz_reply_error(bz_jobs_reply(client), "ERR Protocol error: %s", request->problem);
+        bz_resp_error(bz_jobs_reply(client), "ERR Protocol error: %s", request->problem);
         bz_count_add(&client->hub->meter->refusals, 1);
         client->quitting = true;
         return 0;

@@ -100,18 +100,18 @@ bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *v
 static bool refuse(bz_client *client, const command *found, const bz_resp_request *request)
 {
     if (client->role == BZ_STRANGER && (found == NULL || (found->flags & BEFORE_AUTH) == 0)) {
-        bz_reply_error(bz_jobs_reply(client), "NOAUTH Authentication required.");
+        bz_resp_error(bz_jobs_reply(client), "NOAUTH Authentication required.");
         bz_count_add(&client->hub->meter->refusals, 1);
     } else if (found == NULL) {
-        bz_reply_error(bz_jobs_reply(client),
-                       "ERR unknown command '%.64s'; bizid serves numbers and counters only",
-                       request->words[0]);
+        bz_resp_error(bz_jobs_reply(client),
+                      "ERR unknown command '%.64s'; bizid serves numbers and counters only",
+                      request->words[0]);
     } else if (request->count < found->least || request->count > found->most) {
         g_autofree char *name = g_ascii_strdown(found->name, -1);
-        bz_reply_error(bz_jobs_reply(client), "ERR wrong number of arguments for '%s' command",
-                       name);
+        bz_resp_error(bz_jobs_reply(client), "ERR wrong number of arguments for '%s' command",
+                      name);
     } else if (found->refusal != NULL) {
-        bz_reply_error(bz_jobs_reply(client), "ERR %s: %s", found->name, found->refusal);
+        bz_resp_error(bz_jobs_reply(client), "ERR %s: %s", found->name, found->refusal);
     } else {
         return false;
     }
@@ -130,8 +130,7 @@ static void run_on_pool(void *context, const bizid_error *refusal)
         bz_call call = {job->client->hub->service, &request, job->client->resp3, job->text};
         if (found->wait(&call, &error) != BIZID_OK) {
             g_string_truncate(job->text, 0);
-            (found->flags & OF_BIZID ? bz_reply_failure : bz_reply_redis_failure)(job->text,
-                                                                                  &error);
+            (found->flags & OF_BIZID ? bz_resp_failure : bz_resp_redis_failure)(job->text, &error);
         }
     }
     bz_job_finish(job, NULL, refusal);
@@ -198,14 +197,14 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
 static void describe(const command *described, bool resp3, GString *out)
 {
     if (described == NULL || described->refusal != NULL) {
-        bz_reply_null(out, resp3);
+        bz_resp_null(out, resp3);
         return;
     }
     g_autofree char *name = g_ascii_strdown(described->name, -1);
     int64_t least = (int64_t)described->least;
-    bz_reply_array(out, 7);
-    bz_reply_text(out, name);
-    bz_reply_integer(out, described->least == described->most ? least : -least);
+    bz_resp_array(out, 7);
+    bz_resp_text(out, name);
+    bz_resp_integer(out, described->least == described->most ? least : -least);
     bz_append_text(out, "*0\r\n:0\r\n:0\r\n:0\r\n*0\r\n");
 }
 
@@ -216,20 +215,20 @@ void bz_run_command(bz_client *client, const bz_resp_request *request, GString *
         served++;
     }
     if (request->count == 1) {
-        bz_reply_array(out, served);
+        bz_resp_array(out, served);
         for (size_t i = 0; i < served; i++) {
             describe(&commands[i], client->resp3, out);
         }
     } else if (bz_word_is(request, 1, "INFO")) {
-        bz_reply_array(out, request->count - 2);
+        bz_resp_array(out, request->count - 2);
         for (size_t i = 2; i < request->count; i++) {
             describe(find(request, i), client->resp3, out);
         }
     } else if (bz_word_is(request, 1, "COUNT")) {
-        bz_reply_integer(out, (int64_t)served);
+        bz_resp_integer(out, (int64_t)served);
     } else if (bz_word_is(request, 1, "DOCS")) {
-        bz_reply_map(out, 0, client->resp3);
+        bz_resp_map(out, 0, client->resp3);
     } else {
-        bz_reply_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
+        bz_resp_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
     }
 }

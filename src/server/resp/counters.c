@@ -73,7 +73,7 @@ size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
     int64_t amount = 0;
     bizid_error error;
     if (read_amount(request, &amount, &error) != BIZID_OK) {
-        bz_reply_redis_failure(bz_jobs_reply(client), &error);
+        bz_resp_redis_failure(bz_jobs_reply(client), &error);
         bz_meter_finish(hub->meter, 0, error.status, 1);
         return 1;
     }
@@ -92,7 +92,7 @@ void bz_run_del(bz_client *client, const bz_resp_request *request, GString *out)
 {
     (void)client;
     (void)request;
-    bz_reply_integer(out, 0);
+    bz_resp_integer(out, 0);
 }
 
 static bizid_status fetch(const bz_call *call, size_t index, counter *found, bizid_error *error)
@@ -122,9 +122,9 @@ static void reply_value(const bz_call *call, const counter *found)
 {
     if (found->exists) {
         g_autofree char *text = g_strdup_printf("%" PRId64, found->value);
-        bz_reply_text(call->out, text);
+        bz_resp_text(call->out, text);
     } else {
-        bz_reply_null(call->out, call->resp3);
+        bz_resp_null(call->out, call->resp3);
     }
 }
 
@@ -134,7 +134,7 @@ bizid_status bz_run_incr_by_zero(const bz_call *call, bizid_error *error)
     bool created = false;
     BZ_TRY(raise_to(call, 0, true, &created, error));
     BZ_TRY(fetch(call, 1, &found, error));
-    bz_reply_integer(call->out, found.value);
+    bz_resp_integer(call->out, found.value);
     return BIZID_OK;
 }
 
@@ -150,7 +150,7 @@ bizid_status bz_run_get(const bz_call *call, bizid_error *error)
 
 bizid_status bz_run_mget(const bz_call *call, bizid_error *error)
 {
-    bz_reply_array(call->out, call->request->count - 1);
+    bz_resp_array(call->out, call->request->count - 1);
     return bz_run_get(call, error);
 }
 
@@ -162,7 +162,7 @@ bizid_status bz_run_exists(const bz_call *call, bizid_error *error)
         BZ_TRY(fetch(call, i, &found, error));
         existing += found.exists;
     }
-    bz_reply_integer(call->out, existing);
+    bz_resp_integer(call->out, existing);
     return BIZID_OK;
 }
 
@@ -170,7 +170,7 @@ bizid_status bz_run_type(const bz_call *call, bizid_error *error)
 {
     counter found;
     BZ_TRY(fetch(call, 1, &found, error));
-    bz_reply_status(call->out, found.exists ? "string" : "none");
+    bz_resp_status(call->out, found.exists ? "string" : "none");
     return BIZID_OK;
 }
 
@@ -226,9 +226,9 @@ static bizid_status assign(const bz_call *call, const assignment *wanted, bizid_
     if (wanted->reply_with_old) {
         reply_value(call, &old);
     } else if (done) {
-        bz_reply_status(call->out, "OK");
+        bz_resp_status(call->out, "OK");
     } else {
-        bz_reply_null(call->out, call->resp3);
+        bz_resp_null(call->out, call->resp3);
     }
     return BIZID_OK;
 }
@@ -287,7 +287,7 @@ bizid_status bz_run_setnx(const bz_call *call, bizid_error *error)
     bool created = false;
     BZ_TRY(read_value(call->request, 2, &value, error));
     BZ_TRY(raise_to(call, value, true, &created, error));
-    bz_reply_integer(call->out, created);
+    bz_resp_integer(call->out, created);
     return BIZID_OK;
 }
 
@@ -324,7 +324,7 @@ bizid_status bz_run_expire(const bz_call *call, bizid_error *error)
     if (found.exists && allowed && wanted != found.expires_at_ms) {
         BZ_TRY(record_expiry(call, wanted, error));
     }
-    bz_reply_integer(call->out, found.exists && allowed);
+    bz_resp_integer(call->out, found.exists && allowed);
     return BIZID_OK;
 }
 
@@ -335,7 +335,7 @@ bizid_status bz_run_persist(const bz_call *call, bizid_error *error)
     if (found.expires_at_ms != 0) {
         BZ_TRY(record_expiry(call, 0, error));
     }
-    bz_reply_integer(call->out, found.expires_at_ms != 0);
+    bz_resp_integer(call->out, found.expires_at_ms != 0);
     return BIZID_OK;
 }
 
@@ -344,11 +344,11 @@ bizid_status bz_run_ttl(const bz_call *call, bizid_error *error)
     counter found;
     BZ_TRY(fetch(call, 1, &found, error));
     if (found.expires_at_ms == 0) {
-        bz_reply_integer(call->out, found.exists ? -1 : -2);
+        bz_resp_integer(call->out, found.exists ? -1 : -2);
     } else {
         int64_t left = MAX(found.expires_at_ms - now_ms(), 0);
         bool exact = is_in_milliseconds(call->request->words[0]);
-        bz_reply_integer(call->out, exact ? left : (left + 500) / 1000);
+        bz_resp_integer(call->out, exact ? left : (left + 500) / 1000);
     }
     return BIZID_OK;
 }

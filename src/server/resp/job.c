@@ -117,8 +117,7 @@ static void write_failure(const bz_job *job, GString *out)
         return;
     }
     for (size_t i = 0; i < job->requests; i++) {
-        (job->kind == BZ_JOB_INCREMENTS ? bz_reply_redis_failure : bz_reply_failure)(out,
-                                                                                     job->error);
+        (job->kind == BZ_JOB_INCREMENTS ? bz_resp_redis_failure : bz_resp_failure)(out, job->error);
     }
     if (job->kind != BZ_JOB_TEXT) {
         bz_meter_finish(job->client->hub->meter, job->started, job->error->status, job->requests);
@@ -130,7 +129,7 @@ static void write_increments(const bz_job *job, GString *out)
     bizid_number last = {0};
     (void)bizid_batch_next(job->batch, &last);
     for (size_t later = job->requests; later-- > 0;) {
-        bz_reply_integer(out, last.serial - (int64_t)(later * job->amount));
+        bz_resp_integer(out, last.serial - (int64_t)(later * job->amount));
     }
 }
 
@@ -148,7 +147,7 @@ static bool write_numbers(bz_job *job, GString *out, size_t limit)
             return true;
         }
         if (job->kind == BZ_JOB_ARRAY) {
-            bz_reply_array(out, job->amount);
+            bz_resp_array(out, job->amount);
         }
     }
     bizid_number number;
@@ -156,7 +155,7 @@ static bool write_numbers(bz_job *job, GString *out, size_t limit)
         if (!bizid_batch_next(job->batch, &number)) {
             return true;
         }
-        bz_reply_bulk(out, number.text, number.length);
+        bz_resp_bulk(out, number.text, number.length);
     }
     return false;
 }

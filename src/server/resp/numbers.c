@@ -74,7 +74,7 @@ static size_t answer_from_block(bz_client *client, bizid_series *series, const b
     size_t answered = 0;
     while (answered < repeats &&
            bizid_try_next(series, &query->request, &number, NULL) == BIZID_OK) {
-        bz_reply_bulk(client->output, number.text, number.length);
+        bz_resp_bulk(client->output, number.text, number.length);
         answered++;
     }
     return answered;
@@ -87,7 +87,7 @@ size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
     bz_query query;
     bizid_error error;
     if (read_query(request, hub->service->options.max_batch, &query, &error) != BIZID_OK) {
-        bz_reply_failure(bz_jobs_reply(client), &error);
+        bz_resp_failure(bz_jobs_reply(client), &error);
         bz_meter_finish(hub->meter, started, error.status, 1);
         return 1;
     }
@@ -122,7 +122,7 @@ bizid_status bz_run_peek(const bz_call *call, bizid_error *error)
     bizid_number number;
     BZ_TRY(read_query(call->request, 0, &query, error));
     BZ_TRY(bz_service_peek(call->service, call->request->words[1], &query, &number, error));
-    bz_reply_bulk(call->out, number.text, number.length);
+    bz_resp_bulk(call->out, number.text, number.length);
     return BIZID_OK;
 }
 
@@ -131,7 +131,7 @@ bizid_status bz_run_parse(const bz_call *call, bizid_error *error)
     char *json = NULL;
     BZ_TRY(require_text(call->request, error));
     BZ_TRY(bizid_parse(call->service->store, call->request->words[1], &json, error));
-    bz_reply_text(call->out, json);
+    bz_resp_text(call->out, json);
     bizid_free(json);
     return BIZID_OK;
 }
@@ -146,6 +146,6 @@ bizid_status bz_run_void(const bz_call *call, bizid_error *error)
     }
     BZ_TRY(bizid_void(call->service->store, request->words[1], request->words[request->count - 1],
                       error));
-    bz_reply_status(call->out, "OK");
+    bz_resp_status(call->out, "OK");
     return BIZID_OK;
 }

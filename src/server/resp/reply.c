@@ -26,19 +26,19 @@ static void reply_header(GString *out, const char *type, uint64_t value)
     bz_commit(out, end_line(put_digits(stpcpy(bz_reserve(out, HEADER_MAX), type), value)));
 }
 
-void bz_reply_status(GString *out, const char *status)
+void bz_resp_status(GString *out, const char *status)
 {
     bz_append_text(out, "+");
     bz_append_text(out, status);
     bz_append_text(out, "\r\n");
 }
 
-void bz_reply_integer(GString *out, int64_t value)
+void bz_resp_integer(GString *out, int64_t value)
 {
     reply_header(out, value < 0 ? ":-" : ":", value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-void bz_reply_bulk(GString *out, const char *bytes, size_t length)
+void bz_resp_bulk(GString *out, const char *bytes, size_t length)
 {
     char *at = bz_reserve(out, HEADER_MAX + length + 2);
     *at++ = '$';
@@ -46,27 +46,27 @@ void bz_reply_bulk(GString *out, const char *bytes, size_t length)
     bz_commit(out, end_line(mempcpy(at, bytes, length)));
 }
 
-void bz_reply_text(GString *out, const char *text)
+void bz_resp_text(GString *out, const char *text)
 {
-    bz_reply_bulk(out, text, strlen(text));
+    bz_resp_bulk(out, text, strlen(text));
 }
 
-void bz_reply_null(GString *out, bool resp3)
+void bz_resp_null(GString *out, bool resp3)
 {
     bz_append_text(out, resp3 ? "_\r\n" : "$-1\r\n");
 }
 
-void bz_reply_array(GString *out, uint64_t count)
+void bz_resp_array(GString *out, uint64_t count)
 {
     reply_header(out, "*", count);
 }
 
-void bz_reply_map(GString *out, uint64_t count, bool resp3)
+void bz_resp_map(GString *out, uint64_t count, bool resp3)
 {
     reply_header(out, resp3 ? "%" : "*", resp3 ? count : count * 2);
 }
 
-void bz_reply_error(GString *out, const char *format, ...)
+void bz_resp_error(GString *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -77,19 +77,19 @@ void bz_reply_error(GString *out, const char *format, ...)
     g_string_append_printf(out, "-%s\r\n", line);
 }
 
-void bz_reply_failure(GString *out, const bizid_error *error)
+void bz_resp_failure(GString *out, const bizid_error *error)
 {
     g_autofree char *code = g_ascii_strup(bizid_status_name(error->status), -1);
-    bz_reply_error(out, "%s %s", code, error->message);
+    bz_resp_error(out, "%s %s", code, error->message);
 }
 
-void bz_reply_redis_failure(GString *out, const bizid_error *error)
+void bz_resp_redis_failure(GString *out, const bizid_error *error)
 {
     if (error->status == BIZID_INVALID) {
-        bz_reply_error(out, "ERR %s", error->message);
+        bz_resp_error(out, "ERR %s", error->message);
     } else if (error->status == BIZID_EXHAUSTED) {
-        bz_reply_error(out, "ERR increment or decrement would overflow");
+        bz_resp_error(out, "ERR increment or decrement would overflow");
     } else {
-        bz_reply_failure(out, error);
+        bz_resp_failure(out, error);
     }
 }

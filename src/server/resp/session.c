@@ -13,7 +13,7 @@ static bool authenticate(bz_client *client, const bz_resp_request *request, size
     bz_role role = bz_access_role(&client->hub->service->access, request->words[token],
                                   request->lengths[token]);
     if (role == BZ_STRANGER) {
-        bz_reply_error(out, "WRONGPASS invalid username-password pair or user is disabled.");
+        bz_resp_error(out, "WRONGPASS invalid username-password pair or user is disabled.");
         bz_count_add(&client->hub->meter->refusals, 1);
         return false;
     }
@@ -30,36 +30,36 @@ static void set_name(bz_client *client, const char *name)
 void bz_run_auth(bz_client *client, const bz_resp_request *request, GString *out)
 {
     if (authenticate(client, request, request->count - 1, out)) {
-        bz_reply_status(out, "OK");
+        bz_resp_status(out, "OK");
     }
 }
 
 static void reply_field(GString *out, const char *name, const char *value)
 {
-    bz_reply_text(out, name);
-    bz_reply_text(out, value);
+    bz_resp_text(out, name);
+    bz_resp_text(out, value);
 }
 
 /* In Redis's order, since some clients read the fields by position. */
 static void describe_server(const bz_client *client, GString *out)
 {
-    bz_reply_map(out, 7, client->resp3);
+    bz_resp_map(out, 7, client->resp3);
     reply_field(out, "server", "redis");
     reply_field(out, "version", REDIS_VERSION);
-    bz_reply_text(out, "proto");
-    bz_reply_integer(out, client->resp3 ? 3 : 2);
-    bz_reply_text(out, "id");
-    bz_reply_integer(out, client->id);
+    bz_resp_text(out, "proto");
+    bz_resp_integer(out, client->resp3 ? 3 : 2);
+    bz_resp_text(out, "id");
+    bz_resp_integer(out, client->id);
     reply_field(out, "mode", "standalone");
     reply_field(out, "role", "master");
-    bz_reply_text(out, "modules");
-    bz_reply_array(out, 0);
+    bz_resp_text(out, "modules");
+    bz_resp_array(out, 0);
 }
 
 void bz_run_hello(bz_client *client, const bz_resp_request *request, GString *out)
 {
     if (request->count > 1 && !bz_word_is(request, 1, "2") && !bz_word_is(request, 1, "3")) {
-        bz_reply_error(out, "NOPROTO unsupported protocol version");
+        bz_resp_error(out, "NOPROTO unsupported protocol version");
         return;
     }
     const char *name = NULL;
@@ -72,12 +72,12 @@ void bz_run_hello(bz_client *client, const bz_resp_request *request, GString *ou
         } else if (bz_word_is(request, i, "SETNAME") && i + 1 < request->count) {
             name = request->words[++i];
         } else {
-            bz_reply_error(out, "ERR Syntax error in HELLO option '%.64s'", request->words[i]);
+            bz_resp_error(out, "ERR Syntax error in HELLO option '%.64s'", request->words[i]);
             return;
         }
     }
     if (client->role == BZ_STRANGER) {
-        bz_reply_error(out, "NOAUTH send AUTH first, or HELLO 3 AUTH default TOKEN");
+        bz_resp_error(out, "NOAUTH send AUTH first, or HELLO 3 AUTH default TOKEN");
         return;
     }
     if (name != NULL) {
@@ -93,7 +93,7 @@ void bz_run_ok(bz_client *client, const bz_resp_request *request, GString *out)
 {
     (void)client;
     (void)request;
-    bz_reply_status(out, "OK");
+    bz_resp_status(out, "OK");
 }
 
 void bz_run_quit(bz_client *client, const bz_resp_request *request, GString *out)
@@ -105,13 +105,13 @@ void bz_run_quit(bz_client *client, const bz_resp_request *request, GString *out
 void bz_run_echo(bz_client *client, const bz_resp_request *request, GString *out)
 {
     (void)client;
-    bz_reply_bulk(out, request->words[1], request->lengths[1]);
+    bz_resp_bulk(out, request->words[1], request->lengths[1]);
 }
 
 void bz_run_ping(bz_client *client, const bz_resp_request *request, GString *out)
 {
     if (request->count == 1) {
-        bz_reply_status(out, "PONG");
+        bz_resp_status(out, "PONG");
     } else {
         bz_run_echo(client, request, out);
     }
@@ -122,9 +122,9 @@ void bz_run_select(bz_client *client, const bz_resp_request *request, GString *o
 {
     int64_t database = 0;
     if (!bz_word_to_integer(request, 1, &database)) {
-        bz_reply_error(out, "ERR " BZ_NOT_AN_INTEGER);
+        bz_resp_error(out, "ERR " BZ_NOT_AN_INTEGER);
     } else if (database < 0) {
-        bz_reply_error(out, "ERR DB index is out of range");
+        bz_resp_error(out, "ERR DB index is out of range");
     } else {
         bz_run_ok(client, request, out);
     }
@@ -134,27 +134,27 @@ void bz_run_client(bz_client *client, const bz_resp_request *request, GString *o
 {
     if (bz_word_is(request, 1, "SETNAME") && request->count == 3) {
         set_name(client, request->words[2]);
-        bz_reply_status(out, "OK");
+        bz_resp_status(out, "OK");
     } else if (bz_word_is(request, 1, "GETNAME") && client->name != NULL) {
-        bz_reply_text(out, client->name);
+        bz_resp_text(out, client->name);
     } else if (bz_word_is(request, 1, "GETNAME")) {
-        bz_reply_null(out, client->resp3);
+        bz_resp_null(out, client->resp3);
     } else if (bz_word_is(request, 1, "ID")) {
-        bz_reply_integer(out, client->id);
+        bz_resp_integer(out, client->id);
     } else if (bz_word_is(request, 1, "SETINFO") || bz_word_is(request, 1, "NO-EVICT") ||
                bz_word_is(request, 1, "NO-TOUCH")) {
-        bz_reply_status(out, "OK");
+        bz_resp_status(out, "OK");
     } else {
-        bz_reply_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
+        bz_resp_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
     }
 }
 
 void bz_run_config(bz_client *client, const bz_resp_request *request, GString *out)
 {
     if (bz_word_is(request, 1, "GET")) {
-        bz_reply_map(out, 0, client->resp3);
+        bz_resp_map(out, 0, client->resp3);
     } else {
-        bz_reply_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
+        bz_resp_error(out, "ERR unknown subcommand '%.64s'", request->words[1]);
     }
 }
 
@@ -171,7 +171,7 @@ void bz_run_info(bz_client *client, const bz_resp_request *request, GString *out
                         "# Replication\r\nrole:master\r\nconnected_slaves:0\r\n\r\n"
                         "# Cluster\r\ncluster_enabled:0\r\n",
                         bizid_version(), bizid_status_name(readiness), client->hub->clients.length);
-    bz_reply_text(out, text);
+    bz_resp_text(out, text);
 }
 
 void bz_run_time(bz_client *client, const bz_resp_request *request, GString *out)
@@ -181,7 +181,7 @@ void bz_run_time(bz_client *client, const bz_resp_request *request, GString *out
     int64_t now = g_get_real_time();
     g_autofree char *seconds = g_strdup_printf("%" PRId64, now / G_USEC_PER_SEC);
     g_autofree char *microseconds = g_strdup_printf("%" PRId64, now % G_USEC_PER_SEC);
-    bz_reply_array(out, 2);
-    bz_reply_text(out, seconds);
-    bz_reply_text(out, microseconds);
+    bz_resp_array(out, 2);
+    bz_resp_text(out, seconds);
+    bz_resp_text(out, microseconds);
 }
