@@ -1,21 +1,26 @@
 """Arithmetic on recorded calls."""
 from collections import defaultdict
-from typing import Iterable, Sequence
+from typing import Callable, Iterable, Sequence
 
 from .hosts import THREADS, Call
 
-# A number's last characters are its serial, and the rest names its counter.
 Spans = dict[str, list[tuple[int, int]]]
-COUNTER_LENGTH = len("SO" "S01" "20240101")
+Reader = Callable[[str], tuple[str, int]]
 
 
-def spans(calls: Iterable[Call]) -> Spans:
+def read_number(text: str) -> tuple[str, int]:
+    """Its counter and its serial."""
+    cut = 0 if text.isdigit() else len("SO" "S01" "20240101")
+    return text[:cut], int(text[cut:])
+
+
+def spans(calls: Iterable[Call], read: Reader = read_number) -> Spans:
     """The first and last serial of each successful call, in order, by counter."""
     found: Spans = defaultdict(list)
     for call in calls:
         if call.ok:
-            cut = 0 if call.first.isdigit() else COUNTER_LENGTH
-            found[call.first[:cut]].append((int(call.first[cut:]), int(call.last[cut:])))
+            counter, first = read(call.first)
+            found[counter].append((first, read(call.last)[1]))
     return {counter: sorted(each) for counter, each in found.items()}
 
 

@@ -34,6 +34,7 @@ class World:
         self.plain: Optional[PlainClients] = None
         self.outcome = "failed"
         self.last_message = ""
+        self.read: tally.Reader = tally.read_number
         self.cleanup = contextlib.ExitStack()
         self._one_shots: list[Call] = []
         self._controls = {"shops": 4, "clock_offset_ms": 0}
@@ -214,8 +215,13 @@ class World:
         store = json.loads(done.stdout)["store"]
         return "" if store["state"] == "ok" else str(store["message"])
 
+    def _repeats(self) -> list[tuple[str, int, int]]:
+        """A request key may get the same number again."""
+        distinct = {(call.key or at, call.first): call for at, call in enumerate(self.calls())}
+        return tally.repeats(tally.spans(distinct.values(), self.read))
+
     def check_no_duplicate(self) -> None:
-        assert tally.repeats(tally.spans(self.calls())) == []
+        assert self._repeats() == []
 
     def _finish(self, outcome: str) -> None:
         for host in self.running():
@@ -244,10 +250,9 @@ class World:
                  if host.series not in ("parcel", "bulk") and not host.disturbed]
         gaps = [gap for host in timed for gap in tally.gaps(host.calls)]
         comebacks = self.plain.comebacks if self.plain else []
-        fresh = {call.key or index: call for index, call in enumerate(self.calls()) if call.ok}
         return {
             "plain": self.plain.duplicates if self.plain else None,
-            "duplicates": sum(count for *_, count in tally.repeats(tally.spans(fresh.values()))),
+            "duplicates": sum(count for *_, count in self._repeats()),
             "outcome": self.outcome,
             "pause": max((end - start for start, end in gaps), default=None),
             "late": max((tally.after_comeback(gap, comebacks) for gap in gaps), default=None)
