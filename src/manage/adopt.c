@@ -34,8 +34,7 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
     adoption *state = context;
     const bz_reading *reading = found->reading;
     if (!reading) {
-        state->latest_id_ms = MAX(state->latest_id_ms, found->id.time_ms);
-        return BIZID_OK;
+        return bz_found_note_time(found, state->lookup.now_ms, &state->latest_id_ms, error);
     }
     BZ_TRY(bz_found_check_whole(found, error));
     bz_counter counter = bz_counter_of(state->definition, &reading->frame, reading->minute);
@@ -143,13 +142,6 @@ static bool note_slot(void *context, const bz_record *stored)
 /* Any worker may have issued up to that time. All series share the slots, and ids wait for them. */
 static bizid_status raise_slots(adoption *state, bizid_error *error)
 {
-    if (state->latest_id_ms > state->lookup.now_ms + BZ_DAY_MS) {
-        g_autofree char *time = bz_instant_text(state->latest_id_ms, NULL);
-        return bz_fail(
-            error, BIZID_INVALID,
-            "%s: an id in the list is dated %s, in the future; check the series' epoch and bits",
-            state->definition->name, time);
-    }
     bz_record floors[BZ_SHARDS];
     for (unsigned shard = 0; shard < BZ_SHARDS; shard++) {
         floors[shard] = (bz_record){.kind = BZ_RECORD_FLOOR,

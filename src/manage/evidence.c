@@ -18,8 +18,7 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
     bz_evidence *evidence = state->evidence;
     const bz_reading *reading = found->reading;
     if (!reading) {
-        evidence->latest_id_ms = MAX(evidence->latest_id_ms, found->id.time_ms);
-        return BIZID_OK;
+        return bz_found_note_time(found, state->lookup.now_ms, &evidence->latest_id_ms, error);
     }
     /* Each counter scrambles in its own way. */
     if (reading->frame.form.scrambled && !state->secret_lost) {

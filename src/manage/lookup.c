@@ -71,18 +71,23 @@ static bizid_status read_as(attempt *it, bz_slice number, bizid_error *error)
 bizid_status bz_lookup_number(const bz_lookup *lookup, bz_slice number, bizid_error *error)
 {
     const GPtrArray *definitions = lookup->definitions;
-    const bz_definition *nearest = definitions->len == 1 ? definitions->pdata[0] : NULL;
-    bool found = false;
-    for (guint i = 0; i < definitions->len; i++) {
-        attempt it = {lookup, {.definition = definitions->pdata[i]}, BIZID_OK, error};
-        bizid_status status = read_as(&it, number, NULL);
-        BZ_TRY(it.status);
-        found |= status == BIZID_OK;
-        nearest = status == BIZID_INVALID ? it.found.definition : nearest;
+    const bz_definition *nearest = NULL; /* whose failure is the one to report */
+    /* Any digits make a Snowflake id, but no series issues one that a template could print. */
+    for (int ids = 0; ids <= 1 && !nearest; ids++) {
+        bool found = false;
+        for (guint i = 0; i < definitions->len; i++) {
+            attempt it = {lookup, {.definition = definitions->pdata[i]}, BIZID_OK, error};
+            bool its_turn = ids == !it.found.definition->template;
+            bizid_status status = its_turn ? read_as(&it, number, NULL) : BIZID_NOT_FOUND;
+            BZ_TRY(it.status);
+            found |= status == BIZID_OK;
+            nearest = status == BIZID_INVALID ? it.found.definition : nearest;
+        }
+        if (found) {
+            return BIZID_OK;
+        }
     }
-    if (found) {
-        return BIZID_OK;
-    }
+    nearest = definitions->len == 1 ? definitions->pdata[0] : nearest;
     if (nearest) {
         return read_as(&(attempt){lookup, {.definition = nearest}, BIZID_OK, error}, number, error);
     }
@@ -169,5 +174,17 @@ bizid_status bz_found_check_whole(const bz_found *found, bizid_error *error)
                        "%s counts apart for each %s, which its numbers do not print; add %s=VALUE",
                        found->definition->name, lacks, lacks);
     }
+    return BIZID_OK;
+}
+
+bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms, bizid_error *error)
+{
+    if (found->id.time_ms > now_ms + BZ_DAY_MS) {
+        g_autofree char *time = bz_instant_text(found->id.time_ms, NULL);
+        return bz_fail(error, BIZID_INVALID,
+                       "as an id of %s it is dated %s, in the future; check it, and the series' epoch and bits",
+                       found->definition->name, time);
+    }
+    *latest_ms = MAX(*latest_ms, found->id.time_ms);
     return BIZID_OK;
 }

@@ -42,4 +42,8 @@ bizid_status bz_lookup_in_store(bizid_store *store, const char *text, bz_found_v
 /* BIZID_INVALID, saying how to give it, if the reading lacks a value of --per. */
 bizid_status bz_found_check_whole(const bz_found *found, bizid_error *error);
 
+/* Raises `*latest_ms` to a Snowflake id's time. One that is more than a day ahead is refused: every
+ * Snowflake series would have to wait for it. */
+bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms, bizid_error *error);
+
 #endif
