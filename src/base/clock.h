@@ -14,7 +14,8 @@ static inline int64_t bz_now_ms(const bizid_options *options)
 /* Seconds by the coarse clock, which is cheap enough to read for each number. */
 static inline int64_t bz_now_seconds(const bizid_options *options)
 {
-    return G_UNLIKELY(options->clock) ? options->clock(options->context) / 1000 : time(NULL);
+    return __builtin_expect(options->clock != NULL, false) ? options->clock(options->context) / 1000
+                                                           : time(NULL);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "issue/counter.h"
 #include "issue/issuer.h"
 #include "issue/keeper.h"
+#include "issue/spelling.h"
 #include "issue/stock.h"
 #include "issue/warning.h"
 
@@ -110,7 +111,7 @@ static bizid_status enter(bz_call *call, const bizid_request *request, visit *at
 
     bool by_params = goes_by_params(definition) && (!request->date || is_current(call, now));
     uint32_t hash =
-        by_params ? bz_params_hash(definition, request->params) : (uint32_t)call->frame.hash;
+        by_params ? bz_params_hash(definition, request->params, true) : (uint32_t)call->frame.hash;
     at->bucket = bz_stock_lock(at->stock, hash);
     at->shelf = bz_bucket_find(at->bucket, hash, definition, &call->frame);
     if (!at->shelf) {
@@ -182,14 +183,14 @@ static bool take(bz_runtime *runtime, const bz_definition *definition, const biz
         return take_the_long_way(runtime, definition, request, number);
     }
     bz_stock *stock = runtime->issuers[BZ_BLOCK];
-    uint32_t hash = bz_params_hash(definition, request->params);
+    uint32_t hash = bz_params_hash(definition, request->params, false);
     __builtin_prefetch(&stock->buckets[hash & stock->mask], 1);
     int64_t now = bz_now_seconds(stock->options);
     bz_bucket *bucket = bz_stock_lock(stock, hash);
     for (bz_shelf *shelf = bucket->first; shelf; shelf = shelf->next) {
         if (shelf->hash == hash && shelf->definition == definition && shelf->spare > 0 &&
             now >= shelf->from && now < shelf->until &&
-            bz_shelf_remembers(shelf, request->params)) {
+            bz_spelling_matches(shelf->data, request->params)) {
             shelf->spare--;
             shelf->used = true;
             bz_form_print(bz_shelf_form(shelf), definition->scrambler,

@@ -112,8 +112,8 @@ static bizid_status carve(bizid_cursor *cursor, const bz_definition *definition,
     return BIZID_OK;
 }
 
-G_GNUC_NO_INLINE static bizid_status next_slowly(bizid_cursor *cursor, int64_t *serial,
-                                                 bizid_error *error)
+__attribute__((noinline, cold)) static bizid_status next_slowly(bizid_cursor *cursor,
+                                                                int64_t *serial, bizid_error *error)
 {
     /* The epoch is read first: a change at any later moment voids the chunk. */
     cursor->epoch = bz_epoch;

@@ -13,36 +13,48 @@ typedef struct route {
 
 static const bizid_request no_request;
 
-static inline bizid_status find_route(bizid_series *series, const bizid_request *request,
-                                      route *found, bizid_error *error)
+static inline const bz_issuer *issuer_for(const bizid_store *store, const bz_definition *definition,
+                                          const bizid_request *request)
+{
+    bz_mode mode = definition->settings.mode;
+    /* Only the store can remember a key, and a one-shot process would waste a block. */
+    bool direct = mode == BZ_BLOCK && (request->key || store->options.one_shot);
+    return bz_issuers[direct ? BZ_ORDERED : mode];
+}
+
+static bizid_status find_route(bizid_series *series, const bizid_request *request, route *found,
+                               bizid_error *error)
 {
     BZ_TRY(bz_series_definition(series, &found->definition, error));
-    found->runtime = series->store->runtime;
-    if (G_UNLIKELY(!found->runtime)) {
-        BZ_TRY(bz_runtime_get(series->store, &found->runtime, error));
-    }
+    BZ_TRY(bz_runtime_get(series->store, &found->runtime, error));
     found->request = request ? request : &no_request;
-    bz_mode mode = found->definition->settings.mode;
-    /* Only the store can remember a key, and a one-shot process would waste a block. */
-    if (mode == BZ_BLOCK && (found->request->key || series->store->options.one_shot)) {
-        mode = BZ_ORDERED;
-    }
-    found->issuer = bz_issuers[mode];
+    found->issuer = issuer_for(series->store, found->definition, found->request);
     return BIZID_OK;
 }
 
-static inline bool take(const route *to, bizid_number *number)
+/* The short way, which gives up at anything unusual. */
+static inline bool take(bizid_series *series, const bizid_request *request, bizid_number *number)
 {
-    return to->issuer->take && to->issuer->take(to->runtime, to->definition, to->request, number);
+    const bz_definition *definition = series->definition;
+    bz_runtime *runtime = series->store->runtime;
+    if (!definition || !runtime) {
+        return false;
+    }
+    request = request ? request : &no_request;
+    const bz_issuer *issuer = issuer_for(series->store, definition, request);
+    return issuer->take && issuer->take(runtime, definition, request, number);
 }
 
 /* Apart, so that the short way does not set up a call's stack frame. */
-G_GNUC_NO_INLINE static bizid_status wait_for_one(const route *to, bizid_number *number,
-                                                  bizid_error *error)
+G_GNUC_NO_INLINE static bizid_status wait_for_one(bizid_series *series,
+                                                  const bizid_request *request,
+                                                  bizid_number *number, bizid_error *error)
 {
+    route to;
     bz_call call;
-    bz_call_init(&call, to->runtime, to->definition, 1);
-    BZ_TRY(bz_call_run(&call, to->issuer->start, to->request, error));
+    BZ_TRY(find_route(series, request, &to, error));
+    bz_call_init(&call, to.runtime, to.definition, 1);
+    BZ_TRY(bz_call_run(&call, to.issuer->start, to.request, error));
     bizid_batch_next(&call, number);
     return BIZID_OK;
 }
@@ -50,9 +62,7 @@ G_GNUC_NO_INLINE static bizid_status wait_for_one(const route *to, bizid_number 
 bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizid_number *number,
                         bizid_error *error)
 {
-    route to;
-    BZ_TRY(find_route(series, request, &to, error));
-    return take(&to, number) ? BIZID_OK : wait_for_one(&to, number, error);
+    return take(series, request, number) ? BIZID_OK : wait_for_one(series, request, number, error);
 }
 
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
@@ -76,7 +86,7 @@ bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
 {
     route to;
     BZ_TRY(find_route(series, request, &to, error));
-    if (take(&to, number)) {
+    if (take(series, request, number)) {
         return BIZID_OK;
     }
     if (to.issuer->prepare) {

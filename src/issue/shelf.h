@@ -26,13 +26,13 @@ struct bz_shelf {
     const bz_definition *definition;
     uint32_t hash;
     uint32_t spare; /* how many can be taken before anything else needs doing */
-    /* During these seconds, the parameters in the key print with the form. */
+    /* During these seconds, the parameters spelled in `data` print with the form. */
     uint32_t from;
     uint32_t until;
     uint16_t form_at;
     uint16_t name_at;
     bool used;   /* since the evictor last passed */
-    char data[]; /* the key, the form, and the counter's name */
+    char data[]; /* the spelling, the form, and the counter's name */
 };
 
 /* What to ask the store for; nothing if `count` is 0. */

@@ -1,6 +1,7 @@
 #include "issue/stock.h"
 
 #include "issue/counter.h"
+#include "issue/spelling.h"
 
 enum { SHELVES_IN_A_BUCKET = 4, BUCKETS_MAX = 1 << 24, SWEEPS_IN_A_ROUND = 64 };
 
@@ -46,21 +47,12 @@ bz_shelf *bz_bucket_find(bz_bucket *bucket, uint32_t hash, const bz_definition *
     return NULL;
 }
 
-static size_t key_size(const bizid_pair *params)
-{
-    size_t size = 1;
-    for (; params && params->name; params++) {
-        size += strlen(params->name) + strlen(params->value) + 2;
-    }
-    return size;
-}
-
 bz_shelf *bz_stock_add(bz_stock *stock, bz_bucket *bucket, uint32_t hash, const bz_call *call,
                        const bizid_pair *params)
 {
     const bz_frame *frame = &call->frame;
-    size_t key_room = key_size(params);
-    size_t form_at = MIN(key_room, BZ_COUNTER_NAME_MAX);
+    size_t spelling_size = bz_spelling_size(params);
+    size_t form_at = spelling_size == SIZE_MAX ? 1 : spelling_size;
     size_t name_at = form_at + bz_form_size(&frame->form);
     bz_shelf *shelf = g_malloc0(sizeof *shelf + name_at + frame->name_length + 1);
     shelf->definition = call->definition;
@@ -78,16 +70,11 @@ bz_shelf *bz_stock_add(bz_stock *stock, bz_bucket *bucket, uint32_t hash, const 
 
 void bz_shelf_remember(bz_shelf *shelf, const bizid_pair *params, const bz_form *form, int64_t now)
 {
-    if (key_size(params) > shelf->form_at ||
+    if (bz_spelling_size(params) > shelf->form_at ||
         bz_form_size(form) > (size_t)(shelf->name_at - shelf->form_at)) {
         return;
     }
-    char *key = shelf->data;
-    for (; params && params->name; params++) {
-        key = stpcpy(key, params->name) + 1;
-        key = stpcpy(key, params->value) + 1;
-    }
-    *key = '\0';
+    bz_spelling_write(params, shelf->data);
     memcpy(shelf->data + shelf->form_at, form, bz_form_size(form));
     if (now < shelf->from || now >= shelf->until) {
         shelf->from = (uint32_t)now;

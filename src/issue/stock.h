@@ -59,46 +59,4 @@ static inline const bz_form *bz_shelf_form(const bz_shelf *shelf)
     return (const bz_form *)(shelf->data + shelf->form_at);
 }
 
-/* Gives what follows `text` and its NUL in `key`, or NULL if something else is there. */
-static inline const char *bz_key_skip(const char *key, const char *text)
-{
-    while (*key == *text) {
-        key++;
-        if (!*text++) {
-            return key;
-        }
-    }
-    return NULL;
-}
-
-/* The key is each name and value with a NUL after it, and one NUL more. */
-static inline bool bz_shelf_remembers(const bz_shelf *shelf, const bizid_pair *params)
-{
-    const char *key = shelf->data;
-    for (; params && params->name; params++) {
-        key = *key ? bz_key_skip(key, params->name) : NULL;
-        key = key && params->value ? bz_key_skip(key, params->value) : NULL;
-        if (!key) {
-            return false;
-        }
-    }
-    return !*key;
-}
-
-/* Blind to order, spaces and ASCII case, so that all spellings of a counter meet in one bucket. */
-static inline uint32_t bz_params_hash(const bz_definition *definition, const bizid_pair *params)
-{
-    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-    uint64_t sum = (uintptr_t)definition * odd;
-    for (; params && params->name && params->value; params++) {
-        uint64_t hash = (uint8_t)params->name[0] | 0x20U;
-        for (const uint8_t *at = (const uint8_t *)params->value; *at; at++) {
-            hash = *at > ' ' ? hash * 129 + (*at | 0x20U) : hash;
-        }
-        hash *= odd;
-        sum += hash ^ hash >> 32;
-    }
-    return (uint32_t)(sum * odd >> 32);
-}
-
 #endif

@@ -113,10 +113,11 @@ static uint64_t draw(member *self, way how, uint64_t most)
     bizid_number own;
     const bizid_number *number = &own;
     if (how == IN_BATCHES) {
+        uint64_t count = MIN(self->crowd->batch ? self->crowd->batch : BATCH, most);
         bizid_batch *batch = NULL;
-        bizid_next_batch(self->series, &request, MIN(BATCH, most), &batch, &error);
+        bizid_next_batch(self->series, &request, count, &batch, &error);
         note_batch(self, batch, &error);
-        return MIN(BATCH, most);
+        return count;
     }
     if (how == BY_SUBMITTING) {
         bizid_submit(self->series, &request, 1, on_answer, self);
@@ -132,7 +133,7 @@ static uint64_t draw(member *self, way how, uint64_t most)
 static void *work(void *argument)
 {
     crowd_team *team = argument;
-    way how = team->begun++ % WAYS;
+    way how = team->crowd->batch ? IN_BATCHES : team->begun++ % WAYS;
     member self = {.crowd = team->crowd, .series = team->series};
     bizid_error error;
     sem_init(&self.answered, 0, 0);

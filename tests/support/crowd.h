@@ -11,7 +11,8 @@
 
 /* It lives in shared memory, so children add to it too. */
 typedef struct crowd {
-    bool keyed; /* every call has a key of its own */
+    bool keyed;     /* every call has a key of its own */
+    uint64_t batch; /* if not 0, every call is for this many */
     bool may_fall;
     _Atomic bool stop;
     _Atomic uint64_t keys;

@@ -10,6 +10,7 @@ static void draw_a_million(host *self, const char *mode)
     bizid_series *series = host_define(self, "s", CROWD_TEMPLATE, BIZID_PAIRS({"mode", mode}));
     crowd *all = crowd_new();
     all->keyed = g_str_equal(mode, "gapless");
+    all->batch = all->keyed ? 125 : 0; /* each call waits for the disk */
     pid_t children[PROCESSES];
     for (int i = 0; i < PROCESSES; i++) {
         children[i] = fork();
