@@ -31,9 +31,9 @@ endif()
 
 # Each unit/test_*.c is one cmocka program, and may use anything in support/.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(support INTERFACE)
-target_sources(support INTERFACE ${support_sources})
-target_link_libraries(support INTERFACE PkgConfig::CMOCKA)
+add_library(support STATIC EXCLUDE_FROM_ALL ${support_sources})
+target_include_directories(support PRIVATE "${PROJECT_SOURCE_DIR}/src" .)
+target_link_libraries(support PUBLIC bizid_static PkgConfig::CMOCKA)
 
 bizid_test_programs(unit_tests unit/test_*.c support)
 add_custom_target(thread_tests)

@@ -12,10 +12,15 @@ char *cli_spell_flag(const cli_flag *flag)
 
 static void print_flags(FILE *stream, const char *heading, const cli_flag *flags)
 {
+    size_t width = 0;
+    for (const cli_flag *flag = flags; flag->name; flag++) {
+        g_autofree char *spelling = cli_spell_flag(flag);
+        width = MAX(width, strlen(spelling));
+    }
     fprintf(stream, "\n%s:\n", heading);
     for (const cli_flag *flag = flags; flag->name; flag++) {
         g_autofree char *spelling = cli_spell_flag(flag);
-        fprintf(stream, "  %-21s  %s\n", spelling, flag->help);
+        fprintf(stream, "  %-*s  %s\n", (int)width, spelling, flag->help);
     }
 }
 

@@ -57,6 +57,9 @@ static void print_status(json_t *report)
     const json_t *store = json_object_get(report, "store");
     cli_print("Store: %s (%s, %s)", cli_text(store, "address"), cli_text(store, "kind"),
               cli_text(store, "state"));
+    if (cli_count(report, "series") == 0) {
+        cli_print("It has no series yet.");
+    }
     size_t index = 0;
     const json_t *series = NULL;
     json_array_foreach (json_object_get(report, "series"), index, series) {

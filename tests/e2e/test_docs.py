@@ -13,7 +13,7 @@ PAGES = [page for page in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.m
 END = "\x1e"
 # Days and times, Snowflake ids, UUIDs and paths differ from run to run.
 VARYING = re.compile(
-    r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|/\S+\.db")
+    r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|\S*/\S+\.db")
 
 
 @dataclass
