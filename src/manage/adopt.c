@@ -126,47 +126,22 @@ static bool compare_with_stored(void *context, const bz_record *stored)
     return state->status == BIZID_OK;
 }
 
-static bool note_slot(void *context, const bz_record *stored)
+static bizid_status report(const adoption *state, size_t counters, char **json)
 {
-    adoption *state = context;
-    if (g_str_equal(stored->families, BZ_SLOT_FAMILY)) {
-        bz_counter slot = {.name = stored->name,
-                           .shard = stored->shard,
-                           .families = BZ_SLOT_FAMILY,
-                           .period = BZ_NO_PERIOD};
-        bz_tally_add(&state->tally, NULL, &slot, UINT64_MAX, (uint64_t)state->latest_id_ms);
-    }
-    return true;
-}
-
-/* Any worker may have issued up to that time. All series share the slots, and ids wait for them. */
-static bizid_status raise_slots(adoption *state, bizid_error *error)
-{
-    bz_record floors[BZ_SHARDS];
-    for (unsigned shard = 0; shard < BZ_SHARDS; shard++) {
-        floors[shard] = (bz_record){.kind = BZ_RECORD_FLOOR,
-                                    .shard = shard,
-                                    .name = BZ_SLOT_FAMILY,
-                                    .families = "",
-                                    .period = BZ_NO_PERIOD,
-                                    .next = (uint64_t)state->latest_id_ms + 1};
-    }
-    BZ_TRY(BZ_ASK(state->runtime, put, BZ_PUT_ADOPT, floors, BZ_SHARDS, NULL, error));
-    bz_runtime_revoke(state->runtime, BZ_ALL_SHARDS);
-    return bz_each_counter(state->runtime, BZ_ALL_SHARDS, note_slot, state, error);
+    return bz_report(json_pack("{sI sI sI}", "numbers", (json_int_t)state->numbers, "counters",
+                               (json_int_t)counters, "raised",
+                               (json_int_t)(counters - state->already_past)),
+                     json);
 }
 
 static bizid_status finish(adoption *state, char **json, bizid_error *error)
 {
-    BZ_TRY(state->definition->template ? BIZID_OK : raise_slots(state, error));
     BZ_TRY(bz_each_counter(state->runtime, state->tally.shards, compare_with_stored, state, error));
     BZ_TRY(state->status);
     g_auto(bz_writer) writer = {.runtime = state->runtime, .mode = BZ_PUT_ADOPT};
-    GHashTableIter counters;
-    void *tallied = NULL;
-    g_hash_table_iter_init(&counters, state->tally.counters);
-    while (g_hash_table_iter_next(&counters, NULL, &tallied)) {
-        BZ_TRY(bz_writer_add(&writer, &((bz_tallied *)tallied)->record, error));
+    g_autoptr(GPtrArray) records = bz_records_in_order(state->tally.counters);
+    for (guint i = 0; i < records->len; i++) {
+        BZ_TRY(bz_writer_add(&writer, records->pdata[i], error));
     }
     BZ_TRY(bz_writer_flush(&writer, error));
     if (state->definition->scrambler) {
@@ -175,10 +150,7 @@ static bizid_status finish(adoption *state, char **json, bizid_error *error)
                      "range; \"bizid status\" shows what is left",
                      state->definition->name);
     }
-    json_int_t count = g_hash_table_size(state->tally.counters);
-    return bz_report(json_pack("{sI sI sI}", "numbers", (json_int_t)state->numbers, "counters",
-                               count, "raised", count - (json_int_t)state->already_past),
-                     json);
+    return report(state, g_hash_table_size(state->tally.counters), json);
 }
 
 static bizid_status accept_number(void *context, bz_slice number, bizid_error *error)
@@ -200,7 +172,12 @@ bizid_status bizid_adopt(bizid_series *series, const bizid_pair *hidden, bizid_l
                        state.definition->name);
     }
     state.numbers = list.numbers;
-    return finish(&state, json, error);
+    if (state.definition->template) {
+        return finish(&state, json, error);
+    }
+    size_t slots = 0;
+    BZ_TRY(bz_snowflake_adopt(state.runtime, state.definition, state.latest_id_ms, &slots, error));
+    return report(&state, slots, json);
 }
 
 /* ---- From the keys of an INCR recipe ---- */

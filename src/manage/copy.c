@@ -89,7 +89,8 @@ static bizid_status check_suitable(const side *source, const side *target, bizid
         if (definition->scrambler) {
             return bz_fail(error, BIZID_CONFLICT,
                            "%s has a secret of its own, with which %s would repeat its scrambled "
-                           "numbers; copy to a store that was never initialised",
+                           "numbers; copy to a store that was never initialised, such as a new "
+                           "file or another database number",
                            target->address, definition->name);
         }
     }
@@ -171,6 +172,8 @@ static bizid_status fill_target(const side *source, const side *target, char **j
                                 bizid_error *error)
 {
     bz_shards shards = target->survey.damage.stopped;
+    /* Only the caller that halted a shard may resume it, and that may have been an earlier run. */
+    BZ_TRY(BZ_ASK(target->runtime, halt, shards, error));
     BZ_TRY(bz_survey_append(&source->survey, target->survey.entries->len, target->runtime, error));
     transfer state = {.writer = {.runtime = target->runtime, .mode = BZ_PUT_RAISE}, .error = error};
     bizid_status status = move_all(source, shards, &state);

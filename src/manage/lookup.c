@@ -4,6 +4,7 @@
 #include "issue/counter.h"
 #include "issue/runtime.h"
 #include "issue/series.h"
+#include "issue/uuid7.h"
 #include "manage/text.h"
 
 static void add_unless_alike(GPtrArray *definitions, GHashTable *seen, bz_definition *definition)
@@ -60,7 +61,10 @@ static bizid_status read_as(attempt *it, bz_slice number, bizid_error *error)
         BZ_TRY(bz_definition_minute(definition, it->lookup->now_ms / 1000, &parser.today, error));
         return bz_parse(&parser, number.text, number.size, pass_on, it, error);
     }
-    if (!bz_snowflake_read(definition, number.text, number.size, &it->found.id)) {
+    bz_snowflake_id *id = &it->found.id;
+    if (definition->settings.mode == BZ_UUID7
+            ? !bz_uuid7_read(number.text, number.size, &id->time_ms)
+            : !bz_snowflake_read(definition, number.text, number.size, id)) {
         return bz_fail(error, BIZID_NOT_FOUND, "\"%s\" is not an id of %s",
                        bz_excerpt_of(number.text, number.size).text, definition->name);
     }
@@ -177,12 +181,17 @@ bizid_status bz_found_check_whole(const bz_found *found, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms, bizid_error *error)
+bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms,
+                                bizid_error *error)
 {
+    if (found->definition->settings.mode == BZ_UUID7) {
+        return BIZID_OK;
+    }
     if (found->id.time_ms > now_ms + BZ_DAY_MS) {
         g_autofree char *time = bz_instant_text(found->id.time_ms, NULL);
         return bz_fail(error, BIZID_INVALID,
-                       "as an id of %s it is dated %s, in the future; check it, and the series' epoch and bits",
+                       "as an id of %s it is dated %s, in the future; check it, and the series' "
+                       "epoch and bits",
                        found->definition->name, time);
     }
     *latest_ms = MAX(*latest_ms, found->id.time_ms);

@@ -5,11 +5,11 @@
 #include "format/characters.h"
 #include "format/parse.h"
 #include "issue/catalog.h"
-#include "manage/snowflake_id.h"
+#include "issue/snowflake_id.h"
 
 typedef struct bz_found {
     const bz_definition *definition;
-    const bz_reading *reading; /* NULL for a Snowflake id */
+    const bz_reading *reading; /* NULL for a Snowflake id, or a UUIDv7, which has only a time */
     bz_snowflake_id id;
 } bz_found;
 
@@ -44,6 +44,7 @@ bizid_status bz_found_check_whole(const bz_found *found, bizid_error *error);
 
 /* Raises `*latest_ms` to a Snowflake id's time. One that is more than a day ahead is refused: every
  * Snowflake series would have to wait for it. */
-bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms, bizid_error *error);
+bizid_status bz_found_note_time(const bz_found *found, int64_t now_ms, int64_t *latest_ms,
+                                bizid_error *error);
 
 #endif

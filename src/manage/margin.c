@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "issue/counter.h"
 #include "issue/plain.h"
+#include "issue/snowflake_id.h"
 #include "manage/records.h"
-#include "manage/snowflake_id.h"
 
 /* Calls and blocks in flight are guessed at generously, within a share of the capacity. */
 enum {

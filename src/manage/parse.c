@@ -11,9 +11,13 @@ typedef struct readings {
 
 static json_t *describe_id(const bz_found *found)
 {
-    return json_pack("{ss so sI sI}", "series", found->definition->name, "time",
-                     bz_json_instant(found->id.time_ms, NULL), "worker",
-                     (json_int_t)found->id.worker, "sequence", (json_int_t)found->id.sequence);
+    json_t *id = json_pack("{ss so}", "series", found->definition->name, "time",
+                           bz_json_instant(found->id.time_ms, NULL));
+    if (found->definition->settings.mode == BZ_SNOWFLAKE) {
+        json_object_set_new(id, "worker", json_integer(found->id.worker));
+        json_object_set_new(id, "sequence", json_integer(found->id.sequence));
+    }
+    return id;
 }
 
 static json_t *describe_reading(const bz_found *found)

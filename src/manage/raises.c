@@ -14,6 +14,8 @@ typedef struct work {
     const bz_raising *asked;
     GHashTable *margins;
     GHashTable *families;
+    GPtrArray *shown; /* the counters in the evidence, by shard */
+    guint shown_done;
     json_t *listed;
     json_int_t raised;
     bz_writer writer;
@@ -66,7 +68,7 @@ static bizid_status write_record(work *state, const bz_record *record, bizid_err
 
 static void list_counter(work *state, const bz_record *raised, const bz_record *found)
 {
-    if (state->raised++ >= COUNTERS_LISTED) {
+    if (*raised->name == '!' || state->raised++ >= COUNTERS_LISTED) {
         return;
     }
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
@@ -81,9 +83,9 @@ static void list_counter(work *state, const bz_record *raised, const bz_record *
 }
 
 /* A counter of a series that no catalog remembers is treated as a plain one. */
-static const bz_margin *find_margin(const work *state, const char *family)
+static bz_margin *find_margin(const work *state, const char *family)
 {
-    const bz_margin *margin = g_hash_table_lookup(state->margins, family);
+    bz_margin *margin = g_hash_table_lookup(state->margins, family);
     return margin ? margin : g_hash_table_lookup(state->margins, BZ_PLAIN_FAMILY);
 }
 
@@ -96,9 +98,14 @@ static bizid_status raise_counter(work *state, const contents *shard, const bz_r
     bool in_doubt = asked->shards & bz_shard_bit(raised.shard);
     uint64_t reached = MAX(shown ? shown->next : 0, found && in_doubt ? found->ceiling : 0);
     uint64_t start = BZ_SERIAL_END;
+    if (!*raised.families) {
+        return BIZID_OK; /* it only carries request keys */
+    }
+    if (*raised.name == '=') {
+        find_margin(state, BZ_PLAIN_FAMILY)->shards = BZ_ALL_SHARDS;
+    }
     raised.next = MAX(raised.next, reached);
-    g_auto(GStrv) families =
-        g_strsplit(*raised.families ? raised.families : BZ_PLAIN_FAMILY, ",", -1);
+    g_auto(GStrv) families = g_strsplit(raised.families, ",", -1);
     for (char **family = families; in_doubt && *family; family++) {
         const bz_margin *margin = find_margin(state, *family);
         uint64_t known = MAX(reached, bz_margin_untold(margin, raised.period));
@@ -116,25 +123,21 @@ static bizid_status raise_counter(work *state, const contents *shard, const bz_r
     return write_record(state, &raised, error);
 }
 
-static bizid_status raise_shard(work *state, unsigned index, const GPtrArray *shown,
-                                const contents *shard, bizid_error *error)
+static bizid_status raise_shard(work *state, unsigned index, const contents *shard,
+                                bizid_error *error)
 {
-    BZ_TRY(BZ_ASK(state->asked->runtime, scan, bz_shard_bit(index),
-                  BZ_RECORD_COUNTER | BZ_RECORD_FLOOR, keep_record, (void *)shard, error));
-    bz_margin *plain = g_hash_table_lookup(state->margins, BZ_PLAIN_FAMILY);
-    GHashTableIter counters;
-    void *name = NULL;
-    void *found = NULL;
-    g_hash_table_iter_init(&counters, shard->counters);
-    while (g_hash_table_iter_next(&counters, &name, &found)) {
-        const bz_tallied *tallied =
-            g_hash_table_lookup(state->asked->evidence->counters.counters, name);
-        plain->shards |= *(char *)name == '=' ? BZ_ALL_SHARDS : 0;
-        BZ_TRY(raise_counter(state, shard, found, tallied ? &tallied->record : NULL, error));
+    GHashTable *evidence = state->asked->evidence->counters.counters;
+    g_autoptr(GPtrArray) found = bz_records_in_order(shard->counters);
+    for (guint i = 0; i < found->len; i++) {
+        const bz_record *record = found->pdata[i];
+        const bz_tallied *shown = g_hash_table_lookup(evidence, record->name);
+        BZ_TRY(raise_counter(state, shard, record, shown ? &shown->record : NULL, error));
     }
-    for (guint i = 0; i < shown->len; i++) {
-        const bz_record *record = shown->pdata[i];
-        plain->shards |= *record->name == '=' ? BZ_ALL_SHARDS : 0;
+    for (; state->shown_done < state->shown->len; state->shown_done++) {
+        const bz_record *record = state->shown->pdata[state->shown_done];
+        if (record->shard != index) {
+            break;
+        }
         if (!g_hash_table_contains(shard->counters, record->name)) {
             BZ_TRY(raise_counter(state, shard, NULL, record, error));
         }
@@ -166,42 +169,34 @@ static bizid_status set_floors(work *state, unsigned index, const contents *shar
     return BIZID_OK;
 }
 
-static void find_shown(const bz_tally *tally, unsigned index, GPtrArray *shown)
-{
-    GHashTableIter counters;
-    void *tallied = NULL;
-    g_hash_table_iter_init(&counters, tally->counters);
-    while (g_hash_table_iter_next(&counters, NULL, &tallied)) {
-        if (((bz_tallied *)tallied)->record.shard == index) {
-            g_ptr_array_add(shown, &((bz_tallied *)tallied)->record);
-        }
-    }
-}
+typedef bizid_status shard_step(work *state, unsigned index, const contents *shard,
+                                bizid_error *error);
 
-/* Floors come after all the counters: whether plain counters are in use is known only then. */
-static bizid_status pass_over_shards(work *state, bool floors, bizid_error *error)
+static bizid_status for_each_shard(work *state, bz_shards shards, unsigned kinds, shard_step *step,
+                                   bizid_error *error)
 {
-    const bz_raising *asked = state->asked;
-    bz_shards shards = asked->shards | (floors ? 0 : asked->evidence->counters.shards);
     for (; shards; shards &= shards - 1) {
         unsigned index = (unsigned)__builtin_ctzll(shards);
         g_autoptr(GHashTable) counters =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-        g_autoptr(GHashTable) by_family =
+        g_autoptr(GHashTable) floors =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_floors);
         g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
-        g_autoptr(GPtrArray) shown = g_ptr_array_new();
-        contents shard = {counters, by_family, strings};
-        if (floors) {
-            BZ_TRY(BZ_ASK(asked->runtime, scan, bz_shard_bit(index), BZ_RECORD_FLOOR, keep_record,
-                          &shard, error));
-            BZ_TRY(set_floors(state, index, &shard, error));
-        } else {
-            find_shown(&asked->evidence->counters, index, shown);
-            BZ_TRY(raise_shard(state, index, shown, &shard, error));
-        }
+        contents shard = {counters, floors, strings};
+        BZ_TRY(BZ_ASK(state->asked->runtime, scan, bz_shard_bit(index), kinds, keep_record, &shard,
+                      error));
+        BZ_TRY(step(state, index, &shard, error));
     }
     return bz_writer_flush(&state->writer, error);
+}
+
+/* Floors come after all the counters: whether plain counters are in use is known only then. */
+static bizid_status raise_all(work *state, bizid_error *error)
+{
+    const bz_raising *asked = state->asked;
+    BZ_TRY(for_each_shard(state, asked->shards | asked->evidence->counters.shards,
+                          BZ_RECORD_COUNTER | BZ_RECORD_FLOOR, raise_shard, error));
+    return for_each_shard(state, asked->shards, BZ_RECORD_FLOOR, set_floors, error);
 }
 
 bizid_status bz_raise_counters(const bz_raising *raising, json_t *report, bizid_error *error)
@@ -211,12 +206,11 @@ bizid_status bz_raise_counters(const bz_raising *raising, json_t *report, bizid_
                           bz_now_ms(&raising->runtime->store->options), &margins, error));
     g_autoptr(GHashTable) families = bz_families_index(raising->history);
     json_auto_t *listed = json_array();
-    work state = {raising, margins, families, listed,
-                  .writer = {.runtime = raising->runtime, .mode = BZ_PUT_RECOVER}};
-    bizid_status status = pass_over_shards(&state, false, error);
-    if (status == BIZID_OK) {
-        status = pass_over_shards(&state, true, error);
-    }
+    g_autoptr(GPtrArray) shown = bz_records_in_order(raising->evidence->counters.counters);
+    work state = {
+        raising, margins,          families,
+        shown,   .listed = listed, .writer = {.runtime = raising->runtime, .mode = BZ_PUT_RECOVER}};
+    bizid_status status = raise_all(&state, error);
     bz_writer_clear(&state.writer);
     json_object_set_new(report, "counter_count", json_integer(state.raised));
     json_object_set(report, "counters", listed);

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 enum { RECORDS_IN_A_PUT = 2000 };
 
 typedef struct sieve {
@@ -62,6 +64,26 @@ bizid_status bz_survey_append(const bz_survey *survey, guint length, bz_runtime 
     }
     return BZ_ASK(runtime, append_catalog, length, (const char *const *)entries->pdata + length,
                   entries->len - length, error);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const bz_record *a = *(const bz_record *const *)left;
+    const bz_record *b = *(const bz_record *const *)right;
+    return a->shard != b->shard ? (int)a->shard - (int)b->shard : strcmp(a->name, b->name);
+}
+
+GPtrArray *bz_records_in_order(GHashTable *records)
+{
+    GPtrArray *sorted = g_ptr_array_sized_new(g_hash_table_size(records));
+    GHashTableIter each;
+    void *record = NULL;
+    g_hash_table_iter_init(&each, records);
+    while (g_hash_table_iter_next(&each, NULL, &record)) {
+        g_ptr_array_add(sorted, record);
+    }
+    g_ptr_array_sort(sorted, compare_records);
+    return sorted;
 }
 
 static const char *keep_text(const char *text, GStringChunk *strings)

@@ -43,6 +43,10 @@ bizid_status bz_writer_flush(bz_writer *writer, bizid_error *error);
 void bz_writer_clear(bz_writer *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_writer, bz_writer_clear)
 
+/* The values of a table, which are or begin with records, by shard and name: the order in which a
+ * file store writes fastest. */
+GPtrArray *bz_records_in_order(GHashTable *records);
+
 /* Copies the strings that a put reads into `strings`. */
 bz_record bz_record_keep(const bz_record *record, GStringChunk *strings);
 

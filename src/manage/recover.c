@@ -1,5 +1,6 @@
 /* All input is read and checked first. Then the shards in doubt are halted, raised and resumed. */
 #include "base/error.h"
+#include "issue/series.h"
 #include "manage/raises.h"
 #include "manage/records.h"
 #include "manage/report.h"
@@ -90,6 +91,7 @@ static bizid_status carry_out(const bz_raising *raising, const bz_survey *survey
     BZ_TRY(BZ_ASK(runtime, resume, raising->shards, survey->entries, error));
     bz_catalog_invalidate(runtime->store->catalog);
     bz_runtime_revoke(runtime, raising->shards);
+    bz_refresh_catalog(runtime->store, NULL); /* if this fails, a later call will read it */
     return BIZID_OK;
 }
 

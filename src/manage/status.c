@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-enum { SHORTEST_MEASURE_MS = 60000 }; /* a first burst is not a rate */
+/* A first few numbers are not a rate: it takes some time or some use to tell one. */
+enum { SHORTEST_MEASURE_MS = 60000, TELLING_AGE_MS = 3600000, TELLING_PERCENT = 10 };
 static const double FORESEEN_MS = 1000.0 * 365 * BZ_DAY_MS;
 
 typedef struct row {
@@ -144,6 +145,9 @@ static json_t *exhausted_at(const bz_definition *definition, const row *it, uint
         return NULL;
     }
     double age_ms = (double)MAX(now_ms - it->counter.created_at_ms, SHORTEST_MEASURE_MS);
+    if (age_ms < TELLING_AGE_MS && it->percent < TELLING_PERCENT) {
+        return NULL;
+    }
     double lasts_ms = left ? age_ms * (double)left / (double)issued : 0;
     bool resets = it->counter.period != BZ_NO_PERIOD;
     if (lasts_ms >= (resets ? (double)(it->counter.ends_at_ms - now_ms) : FORESEEN_MS)) {

@@ -150,6 +150,7 @@ static void a_snowflake_series_moves_past_the_last_id(void **state)
     HOST_MUST(self, adopt(self, "id", line));
     HOST_MUST(self, bizid_next(series_named(self, "id"), NULL, &self->number, &self->error));
     assert_true(self->number.serial > last);
+    HOST_REFUSES(self, adopt(self, "id", "9000000000000000000"), BIZID_INVALID, "in the future");
 }
 
 static bizid_status adopt_keys(host *self, const char *series, const redis_server *old,

@@ -51,7 +51,7 @@ static void parsing_says_when_it_cannot_tell(void **state)
     assert_string_equal(reported("serial"), "7");
 }
 
-static void parsing_a_snowflake_id(void **state)
+static void parsing_an_id(void **state)
 {
     host *self = *state;
     host_define(self, "id", NULL, BIZID_PAIRS({"snowflake", "true"}, {"epoch", "1288834974657"}));
@@ -61,6 +61,10 @@ static void parsing_a_snowflake_id(void **state)
     assert_string_equal(reported("time"), "2024-01-01T12:00:00.250Z");
     assert_string_equal(reported("worker"), "17");
     assert_string_equal(reported("sequence"), "5");
+
+    host_define(self, "uuid", NULL, BIZID_PAIRS({"uuid7", "true"}));
+    HOST_MUST(self, parse(self, "017F22E2-79B0-7CC3-98C4-DC0C0C07398F"));
+    assert_string_equal(reported("time"), "2022-02-22T19:22:22Z");
 }
 
 static bizid_status status(host *self, const char *series, size_t limit)
@@ -129,7 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HOST_TEST(parsing_knows_every_definition_ever_stored),
         HOST_TEST(parsing_says_when_it_cannot_tell),
-        HOST_TEST(parsing_a_snowflake_id),
+        HOST_TEST(parsing_an_id),
         HOST_TEST(status_lists_the_fullest_open_counters_first),
         HOST_TEST(status_lists_skips),
         HOST_TEST(the_doctor_sees_a_counter_filling),
