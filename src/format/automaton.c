@@ -234,8 +234,9 @@ bool bz_automata_meet(const bz_automaton *a, const bz_automaton *b, bz_meeting w
                       char example[BIZID_NUMBER_MAX + 1])
 {
     g_autoptr(GArray) steps = g_array_sized_new(FALSE, FALSE, sizeof(step), 64);
-    g_autofree uint8_t *seen = g_malloc0((size_t)a->nodes * b->nodes / 4 + 1);
-    search state = {a, b, steps, seen};
+    g_autoptr(GArray) seen = g_array_new(FALSE, TRUE, 1);
+    g_array_set_size(seen, a->nodes * b->nodes / 4 + 1);
+    search state = {a, b, steps, (uint8_t *)seen->data};
     add_step(&state, (step){.differs = wanted == BZ_ANY_TEXT});
     for (unsigned index = 0; index < steps->len; index++) {
         const step *here = &g_array_index(steps, step, index);

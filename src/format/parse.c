@@ -68,7 +68,7 @@ static void list_params(const parsing *state, const bz_slice *pieces, bizid_pair
             const bz_field *field = &compiled->fields.at[__builtin_ctzll(rest)];
             value = field->which == i ? pieces[field->place] : value;
         }
-        if (value.size) {
+        if (value.text && value.size) {
             *params++ = (bizid_pair){compiled->names[i], text};
             text = mempcpy(text, value.text, value.size);
             *text++ = '\0';

@@ -282,7 +282,8 @@ static bizid_status add_date(reader *in, const bz_date_token *tokens, size_t cou
 static bizid_status read_field(reader *in)
 {
     g_autofree char *body = g_strstrip(g_strndup(in->place.text + 1, in->place.size - 2));
-    if (!*body) {
+    g_auto(GStrv) words = g_strsplit(body, ":", -1);
+    if (!words[0]) {
         return REFUSE(in,
                       "a field is empty; name it, as in {seq:5}, or write {{}} to print braces");
     }
@@ -295,7 +296,6 @@ static bizid_status read_field(reader *in)
     if (advice) {
         return REFUSE(in, "{%s} is not a date field: %s", BZ_SHOWN(body), advice);
     }
-    g_auto(GStrv) words = g_strsplit(body, ":", -1);
     for (char **word = words; *word; word++) {
         g_strstrip(*word);
     }
