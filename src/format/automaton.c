@@ -19,11 +19,17 @@ typedef struct edge {
     unsigned role;
 } edge;
 
+typedef struct node_facts {
+    unsigned first_edge;
+    unsigned nearest_end; /* in characters */
+    unsigned farthest_end;
+} node_facts;
+
 /* Node 0 is the start and the last node is the end. Edges are in the order of `from`. */
 struct bz_automaton {
     GArray *edges;
     unsigned nodes;
-    unsigned *first_edge; /* of each node, and one more */
+    node_facts *at; /* one more than `nodes`, where the last one's edges end */
 };
 
 static void include(character_set *set, unsigned character)
@@ -138,6 +144,21 @@ static unsigned add_field(bz_automaton *automaton, unsigned start, const bz_fiel
                    field->kind == BZ_FIELD_TAIL ? ROLE_IGNORED : ROLE_NAME);
 }
 
+static void index_nodes(bz_automaton *automaton)
+{
+    node_facts *at = automaton->at = g_new0(node_facts, automaton->nodes + 1);
+    unsigned i = at[automaton->nodes].first_edge = automaton->edges->len;
+    for (unsigned node = automaton->nodes; node-- > 0;) {
+        at[node].nearest_end = node + 1 < automaton->nodes ? G_MAXINT : 0;
+        for (; i > 0 && g_array_index(automaton->edges, edge, i - 1).from == node; i--) {
+            const node_facts *next = &at[g_array_index(automaton->edges, edge, i - 1).to];
+            at[node].nearest_end = MIN(at[node].nearest_end, next->nearest_end + 1);
+            at[node].farthest_end = MAX(at[node].farthest_end, next->farthest_end + 1);
+        }
+        at[node].first_edge = i;
+    }
+}
+
 bz_automaton *bz_automaton_new(bz_fields fields)
 {
     bz_automaton *automaton = g_new0(bz_automaton, 1);
@@ -147,20 +168,14 @@ bz_automaton *bz_automaton_new(bz_fields fields)
         end = add_field(automaton, end, &fields.at[i]);
     }
     automaton->nodes = end + 1;
-    automaton->first_edge = g_new(unsigned, automaton->nodes + 1);
-    for (unsigned node = 0, i = 0; node <= automaton->nodes; node++) {
-        while (i < automaton->edges->len && g_array_index(automaton->edges, edge, i).from < node) {
-            i++;
-        }
-        automaton->first_edge[node] = i;
-    }
+    index_nodes(automaton);
     return automaton;
 }
 
 void bz_automaton_free(bz_automaton *automaton)
 {
     g_array_unref(automaton->edges);
-    g_free(automaton->first_edge);
+    g_free(automaton->at);
     g_free(automaton);
 }
 
@@ -208,11 +223,17 @@ static void add_step(search *state, step next)
 static void follow_edges(search *state, unsigned index)
 {
     step here = g_array_index(state->steps, step, index);
-    for (unsigned i = state->a->first_edge[here.a]; i < state->a->first_edge[here.a + 1]; i++) {
+    for (unsigned i = state->a->at[here.a].first_edge; i < state->a->at[here.a + 1].first_edge;
+         i++) {
         const edge *a = &g_array_index(state->a->edges, edge, i);
-        for (unsigned j = state->b->first_edge[here.b]; j < state->b->first_edge[here.b + 1]; j++) {
+        for (unsigned j = state->b->at[here.b].first_edge; j < state->b->at[here.b + 1].first_edge;
+             j++) {
             const edge *b = &g_array_index(state->b->edges, edge, j);
-            gunichar character = common_character(&a->characters, &b->characters);
+            bool can_end_together =
+                state->a->at[a->to].nearest_end <= state->b->at[b->to].farthest_end &&
+                state->b->at[b->to].nearest_end <= state->a->at[a->to].farthest_end;
+            gunichar character =
+                can_end_together ? common_character(&a->characters, &b->characters) : 0;
             if (character) {
                 add_step(state, (step){a->to, b->to, here.differs || a->role != b->role, index,
                                        character});

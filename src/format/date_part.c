@@ -123,7 +123,7 @@ unsigned bz_units_told(unsigned parts, bz_month_day fiscal_start)
 
 bz_unit bz_finest_unit(unsigned units)
 {
-    return (bz_unit)g_bit_nth_msf(units | BZ_BIT(BZ_NEVER), -1);
+    return (bz_unit)(g_bit_storage(units) - 1);
 }
 
 bz_minute bz_first_printable(unsigned parts, bz_month_day fiscal_start)

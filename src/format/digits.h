@@ -2,6 +2,7 @@
 #ifndef BZ_FORMAT_DIGITS_H
 #define BZ_FORMAT_DIGITS_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -15,17 +16,24 @@ static inline void bz_put_pair(char *out, unsigned value)
     memcpy(out, bz_digit_pairs + (size_t)value * 2, 2);
 }
 
+/* Splits the lanes of one word three times, into fours, pairs and digits. Each multiplication and
+ * shift is a division, by 100 and then by 10, that is exact for values so small. */
+static inline void bz_put_eight(char *out, uint64_t value)
+{
+    uint64_t fours = value / 10000 | (value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    uint64_t digits = htole64(tens | (pairs - tens * 10) << 8 | UINT64_C(0x3030303030303030));
+    memcpy(out, &digits, sizeof digits);
+}
+
 /* The last `width` digits. */
 static inline void bz_put_decimal(char *out, size_t width, uint64_t value)
 {
-    /* The pairs of a group do not wait for each other's divisions. */
     for (; width >= 8; value /= 100000000) {
-        unsigned group = (unsigned)(value % 100000000);
         width -= 8;
-        bz_put_pair(out + width, group / 1000000);
-        bz_put_pair(out + width + 2, group / 10000 % 100);
-        bz_put_pair(out + width + 4, group % 10000 / 100);
-        bz_put_pair(out + width + 6, group % 100);
+        bz_put_eight(out + width, value % 100000000);
     }
     for (; width >= 2; value /= 100) {
         width -= 2;

@@ -9,7 +9,7 @@ static inline char *bz_name_escape(char *out, bz_slice slice)
 {
     for (size_t i = 0; i < slice.size; i++) {
         char c = slice.text[i];
-        if (c == '\\' || c == '{' || c == '#' || c == '|') {
+        if (G_UNLIKELY(c == '\\' || c == '{' || c == '#' || c == '|')) {
             *out++ = '\\';
         }
         *out++ = bz_upper(c);

@@ -227,6 +227,20 @@ static void all_printers_agree_from_a_cut_down_form(void **state)
     assert_printers_agree(&bz_decimal_form, 999999999999999990, 1000000000000000010);
 }
 
+static void integers_print_as_printf_does(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (uint64_t i = 0; i < 20000; i++) {
+        uint64_t wide = (uint64_t)g_rand_int(random) << 31 ^ g_rand_int(random);
+        uint64_t value = i < 10000 ? i * 10001 : wide >> i % 63;
+        bizid_number number;
+        char expected[32];
+        bz_print_integer(value, &number);
+        g_snprintf(expected, sizeof expected, "%" G_GUINT64_FORMAT, value);
+        assert_string_equal(number.text, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +252,7 @@ int main(void)
         cmocka_unit_test(the_length_limit_holds_for_each_number),
         cmocka_unit_test(two_digits_never_stand_for_1999),
         cmocka_unit_test(all_printers_agree_from_a_cut_down_form),
+        cmocka_unit_test(integers_print_as_printf_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
