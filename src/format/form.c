@@ -1,6 +1,7 @@
 #include "format/form.h"
 
 #include "format/check.h"
+#include "format/copy.h"
 #include "format/digits.h"
 
 const bz_form bz_decimal_form = {.radix = 10, .plain = true};
@@ -14,13 +15,32 @@ uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t
     return bz_scramble(scrambler, &domain, serial, undo);
 }
 
+/* Ids that follow each other differ only in their last eight digits, so each thread keeps the
+ * others from its last call. */
 void bz_print_integer(uint64_t value, bizid_number *number)
 {
-    size_t length = bz_count_decimal(value);
+    enum { LOW_DIGITS = 8, LOW_END = 100000000 };
+    static _Thread_local struct {
+        uint64_t high;
+        size_t length;
+        char text[16];
+    } last;
+    uint64_t high = value / LOW_END;
     number->serial = (int64_t)value;
-    number->length = length;
-    number->text[length] = '\0';
-    bz_put_decimal(number->text, length, value);
+    if (high == 0) {
+        bz_form_print(&bz_decimal_form, NULL, value, number);
+        return;
+    }
+    if (high != last.high) {
+        last.high = high;
+        last.length = bz_count_decimal(high);
+        bz_put_decimal(last.text, last.length, high);
+    }
+    size_t length = last.length;
+    memcpy(number->text, last.text, sizeof last.text);
+    bz_put_eight(number->text + length, value % LOW_END);
+    number->text[length + LOW_DIGITS] = '\0';
+    number->length = length + LOW_DIGITS;
 }
 
 static void put_check(const bz_form *form, size_t digits, bizid_number *number)
@@ -40,25 +60,39 @@ static void put_check(const bz_form *form, size_t digits, bizid_number *number)
                    scheme->compute(number->text + first, end - first));
 }
 
+/* Apart, so that a plain number needs no stack frame. */
+__attribute__((noinline)) static void put_fancy(const bz_form *form, bz_scrambler *scrambler,
+                                                size_t digits, bizid_number *number)
+{
+    bz_put_digits(number->text + form->serial_at, digits, form->radix,
+                  bz_form_scramble(form, scrambler, (uint64_t)number->serial, false));
+    if (form->check) {
+        put_check(form, digits, number);
+    }
+}
+
+static inline size_t count_digits(const bz_form *form, uint64_t serial)
+{
+    if (form->width) {
+        return form->width;
+    }
+    return form->plain ? bz_count_decimal(serial) : bz_count_digits(form->radix, serial);
+}
+
 void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
                    bizid_number *number)
 {
-    size_t digits = form->width ? form->width : bz_count_digits(form->radix, serial);
-    char *place = number->text + form->serial_at;
-    memcpy(number->text, form->text, form->serial_at);
-    if (form->after) {
-        memcpy(place + digits, form->text + form->serial_at + form->width, form->after);
-    }
+    size_t digits = count_digits(form, serial);
+    char *place = bz_put_short(number->text, form->text, form->serial_at);
+    char *end =
+        bz_put_short(place + digits, form->text + form->serial_at + form->width, form->after);
     number->serial = (int64_t)serial;
-    number->length = form->serial_at + digits + form->after;
-    number->text[number->length] = '\0';
+    number->length = (size_t)(end - number->text);
+    *end = '\0';
     if (form->plain) {
         bz_put_decimal(place, digits, serial);
-        return;
-    }
-    bz_put_digits(place, digits, form->radix, bz_form_scramble(form, scrambler, serial, false));
-    if (form->check) {
-        put_check(form, digits, number);
+    } else {
+        put_fancy(form, scrambler, digits, number);
     }
 }
 
@@ -78,7 +112,7 @@ size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t 
         if (number.length <= SHORT && size - used >= SHORT) {
             memcpy(buffer + used, number.text, SHORT);
         } else {
-            memcpy(buffer + used, number.text, number.length);
+            bz_put_short(buffer + used, number.text, number.length);
         }
         used += number.length;
         buffer[used++] = separator;

@@ -1,6 +1,7 @@
 #include "format/frame.h"
 
 #include "base/error.h"
+#include "format/copy.h"
 #include "format/digits.h"
 #include "format/name_text.h"
 #include "format/values.h"
@@ -62,28 +63,9 @@ static unsigned shard_digits(const bz_value *value, unsigned modulus)
     return remainder;
 }
 
-/* Most pieces are a few bytes, for which two fixed copies beat a call. */
-static inline char *put(char *out, const char *text, size_t size)
-{
-    if (size > 16) {
-        memcpy(out, text, size);
-    } else if (size >= 8) {
-        memcpy(out, text, 8);
-        memcpy(out + size - 8, text + size - 8, 8);
-    } else if (size >= 4) {
-        memcpy(out, text, 4);
-        memcpy(out + size - 4, text + size - 4, 4);
-    } else if (size > 0) {
-        out[0] = text[0];
-        out[size / 2] = text[size / 2];
-        out[size - 1] = text[size - 1];
-    }
-    return out + size;
-}
-
 static inline char *put_slice(char *out, bz_slice slice)
 {
-    return put(out, slice.text, slice.size);
+    return bz_put_short(out, slice.text, slice.size);
 }
 
 /* What a field takes from a parameter: zeros, then text. A shard's digits are not yet among it. */
@@ -151,7 +133,8 @@ static bizid_status measure(const bz_template *compiled, const bz_value *values,
 
 static inline char *put_zeros(char *out, size_t count)
 {
-    return put(out, "0000000000000000000000000000000000000000000000000000000000000000", count);
+    return bz_put_short(out, "0000000000000000000000000000000000000000000000000000000000000000",
+                        count);
 }
 
 static char *put_parameter(char *out, const bz_field *field, const bz_value *value,

@@ -80,7 +80,8 @@ static void spell_field(const bz_template *compiled, const bz_field *field, GStr
     switch (field->kind) {
     case BZ_FIELD_LITERAL:
         for (const char *at = field->text.text; *at; at++) {
-            g_string_append_len(out, (const char[]){*at, *at}, *at == '{' || *at == '}' ? 2 : 1);
+            const char doubled[] = {*at, *at};
+            g_string_append_len(out, doubled, *at == '{' || *at == '}' ? 2 : 1);
         }
         break;
     case BZ_FIELD_SERIAL:
