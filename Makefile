@@ -6,15 +6,18 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 # GLib's own allocator, before 2.76, hides leaks and locks from the sanitizers.
 test-%: export G_SLICE = always-malloc
 
-# $(call build,PRESET,DIRECTORY,TARGETS)
-build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2) --target $(3)
+# $(call configure,PRESET) and $(call build,PRESET,DIRECTORY,TARGETS)
+configure = cmake --preset $(1) >/dev/null
+build = $(call configure,$(1)) && cmake --build $(2) --target $(3)
 
 .NOTPARALLEL:
 .PHONY: all demo test test-unit test-threads test-million test-command test-model test-fuzz lint \
         faults bench install package clean setup-build setup-test setup-bench
 
+# Configuring only once keeps `sudo make install` from leaving root's files in the way.
 all: setup-build
-	@$(call build,release,build,all)
+	@test -f build/build.ninja || $(call configure,release)
+	@cmake --build build
 
 setup-build setup-test setup-bench: setup-%:
 	@scripts/setup $*
@@ -49,7 +52,7 @@ test-fuzz: setup-test
 	scripts/fuzz $(FUZZ_SECONDS)
 
 lint: setup-test
-	@cmake --preset release --log-level=WARNING >/dev/null
+	@$(call configure,release)
 	scripts/lint
 
 # SERVERS lists Redis or Valkey server programs.
@@ -58,6 +61,7 @@ faults: setup-test all
 	tests/faults/run $(SERVERS)
 
 bench: setup-bench all
+	@$(call configure,release)
 	bench/run
 
 install: all
