@@ -211,15 +211,15 @@ static void take_results(bz_redis *redis, bz_primary *primary, const bz_round *r
     tell(redis, &told);
 }
 
-static bool any_stop(const bz_round *round, const char *kind)
+static const json_t *find_stop(const bz_round *round, const char *kind)
 {
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        if (g_str_equal(bz_member_text(json_object_get(round->results[shard], "stop"), "kind"),
-                        kind)) {
-            return true;
+        const json_t *stop = json_object_get(round->results[shard], "stop");
+        if (g_str_equal(bz_member_text(stop, "kind"), kind)) {
+            return stop;
         }
     }
-    return false;
+    return NULL;
 }
 
 static bool any_flag(const bz_round *round, const char *name)
@@ -230,11 +230,6 @@ static bool any_flag(const bz_round *round, const char *name)
         }
     }
     return false;
-}
-
-static bool has_shard_to_stop(const bz_round *round)
-{
-    return any_stop(round, "behind") && any_flag(round, "running");
 }
 
 static bizid_status show_facts(bz_redis *redis, const bz_server_survey *survey, bz_round *round,
@@ -252,12 +247,14 @@ static bizid_status gather_verdicts(bz_redis *redis, const bz_server_survey *sur
                                     bz_round *round, bizid_error *error)
 {
     BZ_TRY(show_facts(redis, survey, round, error));
-    if (any_stop(round, "other")) {
+    const json_t *behind = find_stop(round, "behind");
+    if (find_stop(round, "other")) {
         BZ_TRY(bz_identify(redis, error));
-    } else if (has_shard_to_stop(round)) {
+    } else if (behind && any_flag(round, "running")) {
         /* What took one shard back took them all, whether or not any host can tell. */
         json_t *ask =
-            json_pack("{ss so}", "kind", "behind", "stamp", bz_script_stamp(survey->stamp));
+            json_pack("{ss so sI}", "kind", "behind", "stamp", bz_script_stamp(survey->stamp),
+                      "began_ms", (json_int_t)bz_member_number(behind, "at_ms"));
         BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "stop", .ask = ask}, round,
                                 g_get_monotonic_time() + redis->network.patience_us, error));
     } else {

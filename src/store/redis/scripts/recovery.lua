@@ -5,7 +5,11 @@ function Recovery.identify(shard)
     return { identity = Shard.get(shard, ':identity') }
 end
 
+-- A stop that spreads from another shard spares one that has been recovered since it began.
 function Recovery.stop(shard, ask)
+    if ask.began_ms and shard.recovered >= ask.began_ms then
+        return {}
+    end
     if not shard.stop or ask.kind == 'retired' and shard.stop.kind ~= 'retired' then
         Shard.stop(shard, ask.kind, ask.detail)
     end

@@ -54,7 +54,7 @@ function Shard.save(shard, vital)
 end
 
 function Shard.stop(shard, kind, detail)
-    shard.stop = { kind = kind, detail = detail }
+    shard.stop = { kind = kind, detail = detail, at_ms = server_ms() }
     Shard.save(shard, true)
 end
 
