@@ -8,7 +8,7 @@ static bool behind_host(const shard *shard, const recollection *memory, int stam
     if (memory->recovered != shard->recovered) {
         return memory->recovered > shard->recovered;
     }
-    if (memory->stamp == stamp && (shard->stamp != stamp || memory->count > shard->count)) {
+    if (memory->stamp == stamp && memory->count > shard->count) {
         return true;
     }
     int reached = memory->confirmed_stamp == shard->stamp ? shard->count
