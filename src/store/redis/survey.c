@@ -121,6 +121,10 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
         return bz_fail(error, BIZID_FAILED,
                        "Redis at %s is part of a Cluster; use redis+cluster://", primary->place);
     }
+    /* Until it has loaded, a server says that it has no append-only log. */
+    if (bz_info_number(info, "loading")) {
+        return bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s is loading its data", primary->place);
+    }
     if (!bz_info_is(info, "role", "master")) {
         return bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s is a replica, and takes no writes",
                        primary->place);
