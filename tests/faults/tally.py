@@ -45,7 +45,8 @@ def gaps(calls: Sequence[Call]) -> list[tuple[float, float]]:
     """For each thread of a host, the times between which it got no number."""
     found: list[tuple[float, float]] = []
     for thread in range(THREADS):
-        times = [call.ended for call in calls if call.ok and call.thread == thread]
+        own = [call for call in calls if call.thread == thread]
+        times = [call.began for call in own[:1]] + [call.ended for call in own if call.ok]
         found += zip(times, times[1:])
     return found
 

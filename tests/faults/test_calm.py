@@ -30,9 +30,7 @@ def test_clean_restarts(world, tmp_path, set_up):
     world.primary().restart()
     world.wait_until_resumed()
 
-    for host in world.hosts:
-        host.stop()
-        host.disturbed = host is not world.hosts[0]
+    world.stop_hosts()
     for node in reversed(nodes):
         node.stop()
     world.run_for(7)

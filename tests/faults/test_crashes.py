@@ -132,8 +132,7 @@ def test_crash_between_a_write_and_its_confirmation(world, tmp_path):
 
 def test_commands_alone_across_a_crash(world, tmp_path):
     server = world.start(Redis(tmp_path))
-    for host in world.running():
-        host.stop()
+    world.stop_hosts()
     for _ in range(2):
         for count in ("1", "1500", "1"):
             assert world.one_shot("order", "shop=S00", "-n", count) == 0, world.last_message

@@ -192,8 +192,7 @@ def test_failover_soon_after_a_slot_migration(world, tmp_path):
 @both_kinds
 def test_commands_alone_across_a_failover(world, tmp_path, kind):
     primary, replica = pair(world, world.start(watched(kind, tmp_path, LOGGED), lease="6s"))
-    for host in world.running():
-        host.stop()
+    world.stop_hosts()
     world.run_for(7)  # longer than the lease, which the last host released
     for shop in range(4):
         assert world.one_shot("order", f"shop=S0{shop}") == 0, world.last_message

@@ -134,8 +134,7 @@ def test_failing_back_to_the_old_primary(world, tmp_path):
 
 def test_replica_cut_off_just_after_a_slot_migration_promoted(world, tmp_path):
     servers = world.start(watched("cluster", tmp_path, LOGGED))
-    for host in world.running():
-        host.stop()
+    world.stop_hosts()
     source, slot = world.primary(), servers.slot(world.busy_shard)
     target = [node for node in servers.nodes[:3] if node is not source][-1]
     servers.begin_migration(slot, source, target)

@@ -37,6 +37,7 @@ class World:
         self.read: tally.Reader = tally.read_number
         self.cleanup = contextlib.ExitStack()
         self._one_shots: list[Call] = []
+        self._began = 0.0
         self._controls = {"shops": 4, "clock_offset_ms": 0}
 
     # ---- Setting up ----
@@ -85,6 +86,7 @@ class World:
         plain.clock_offset_ms = self._controls["clock_offset_ms"]
         self.cleanup.callback(plain.close)
         wait_until(lambda: len(plain.numbers) > 20, "plain INCR to work")
+        self._began = time.monotonic() - 0.2
 
     def shards_by_size(self) -> list[str]:
         """The first are those that hold counters."""
@@ -118,6 +120,11 @@ class World:
             host.set(**controls)
         if self.plain:
             self.plain.clock_offset_ms = self._controls["clock_offset_ms"]
+
+    def stop_hosts(self) -> None:
+        for host in self.running():
+            host.stop()
+            host.disturbed = True
 
     def run_for(self, seconds: float) -> None:
         """Lets a fault last. This is part of a scenario, never a way to wait for a result."""
@@ -248,7 +255,7 @@ class World:
     def report(self) -> dict[str, object]:
         timed = [host for host in self.hosts
                  if host.series not in ("parcel", "bulk") and not host.disturbed]
-        gaps = [gap for host in timed for gap in tally.gaps(host.calls)]
+        gaps = [gap for host in timed for gap in tally.gaps(host.since(self._began))]
         comebacks = self.plain.comebacks if self.plain else []
         return {
             "plain": self.plain.duplicates if self.plain else None,
@@ -256,6 +263,6 @@ class World:
             "outcome": self.outcome,
             "pause": max((end - start for start, end in gaps), default=None),
             "late": max((tally.after_comeback(gap, comebacks) for gap in gaps), default=None)
-            if self.plain else None,
+            if self.plain and not self.stops() else None,
             "skipped": self.skipped() if any(host.series == "order" for host in self.hosts)
             else None}
