@@ -114,8 +114,10 @@ bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
     g_autofree char *in_shard =
         g_strconcat(kinds & BZ_RECORD_COUNTER ? "c" : "", kinds & BZ_RECORD_FLOOR ? "hf" : "",
                     kinds & BZ_RECORD_PRUNED ? "p" : "", NULL);
-    /* So that counters are shown as a restart or failover has left them. */
-    BZ_TRY(bz_redis_tend_all(self.redis, error));
+    /* So that counters are shown as a restart or failover has left them. Halted ones stay put. */
+    if (shards & ~self.redis->halted) {
+        BZ_TRY(bz_redis_tend_all(self.redis, error));
+    }
     for (; self.shard < BZ_SHARDS; self.shard++) {
         if (shards >> self.shard & 1) {
             BZ_TRY(scan_key(&self, "", in_shard, error));
