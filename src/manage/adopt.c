@@ -163,14 +163,10 @@ bizid_status bizid_adopt(bizid_series *series, const bizid_pair *hidden, bizid_l
 {
     g_auto(adoption) state = {0};
     BZ_TRY(begin(&state, series, hidden, error));
-    bz_number_list list = {read, context, accept_number, &state, state.versions, 0};
+    bz_number_list list = {read,           context,
+                           accept_number,  &state,
+                           state.versions, .if_empty = "check it, or the export that made it"};
     BZ_TRY(bz_number_list_read(&list, error));
-    if (list.numbers == 0) {
-        return bz_fail(error, BIZID_INVALID,
-                       "the list holds no number of %s, so nothing was adopted; check the export "
-                       "that made it",
-                       state.definition->name);
-    }
     state.numbers = list.numbers;
     if (state.definition->template) {
         return finish(&state, json, error);

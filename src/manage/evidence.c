@@ -68,14 +68,12 @@ bizid_status bz_evidence_read(const bizid_recovery *recovery, bz_catalog *catalo
     g_autoptr(GPtrArray) definitions = g_ptr_array_new();
     BZ_TRY(bz_lookup_definitions(catalog, definitions, error));
     hearing state = {evidence, {definitions, NULL, now_ms, note_number, &state}, secret_lost};
-    bz_number_list list = {
-        recovery->evidence, recovery->context, accept_line, &state, definitions, 0};
+    const char *advice =
+        "check the export that made it or, if nothing was ever issued, add --skip 1";
+    bz_number_list list = {recovery->evidence, recovery->context,
+                           accept_line,        &state,
+                           definitions,        .if_empty = recovery->skip ? NULL : advice};
     BZ_TRY(bz_number_list_read(&list, error));
-    if (list.numbers == 0 && recovery->skip == 0) {
-        return bz_fail(error, BIZID_INVALID,
-                       "the evidence holds no number; check the export that made it or, if nothing "
-                       "was ever issued, add --skip 1");
-    }
     evidence->given = true;
     evidence->numbers = list.numbers;
     return BIZID_OK;

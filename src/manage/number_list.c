@@ -10,7 +10,7 @@ enum { LINE_BYTES_MAX = 4096 };
 
 typedef struct position {
     uint64_t line;
-    bool past_header;
+    bz_excerpt header;
     bool lettered;      /* a number might have no digit in it */
     bool prints_commas; /* or semicolons */
 } position;
@@ -75,12 +75,16 @@ static bizid_status read_line(bz_number_list *list, position *at, bz_slice line,
     if (line.size > LINE_BYTES_MAX) {
         return bz_fail(error, BIZID_INVALID, "it is too long to be a number; give one a line");
     }
+    /* Spreadsheets save empty columns too. */
+    while (!at->prints_commas && line.size &&
+           (line.text[line.size - 1] == ',' || line.text[line.size - 1] == ';')) {
+        line.size--;
+    }
     bz_slice number = unwrap(line);
     if (number.size == 0) {
         return BIZID_OK;
     }
-    bool first = !at->past_header;
-    at->past_header = true;
+    bool first = list->numbers == 0;
     if (splits_into_columns(at, line, number) && !(first && is_header(at, number))) {
         return bz_fail(error, BIZID_INVALID, "\"%s\": %s", bz_excerpt_of(line.text, line.size).text,
                        likely_cause(number, first));
@@ -96,6 +100,7 @@ static bizid_status read_line(bz_number_list *list, position *at, bz_slice line,
         return bz_fail(error, BIZID_INVALID, "%s", cause.message);
     }
     if (first && is_header(at, number)) {
+        at->header = bz_excerpt_of(number.text, number.size);
         return BIZID_OK;
     }
     return bz_fail(error, BIZID_INVALID, "%s; %s", cause.message, likely_cause(number, first));
@@ -144,6 +149,12 @@ bizid_status bz_number_list_read(bz_number_list *list, bizid_error *error)
                        "the list could not be read past line %" G_GUINT64_FORMAT
                        "; nothing was changed",
                        at.line);
+    }
+    if (list->numbers == 0 && list->if_empty) {
+        bool headed = at.header.text[0];
+        return bz_fail(error, BIZID_INVALID, "the list holds no number%s%s%s; %s",
+                       headed ? ", only \"" : "", at.header.text,
+                       headed ? "\", which reads as a header" : "", list->if_empty);
     }
     return BIZID_OK;
 }

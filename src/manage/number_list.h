@@ -14,6 +14,7 @@ typedef struct bz_number_list {
     bizid_status (*accept)(void *context, bz_slice number, bizid_error *error);
     void *context;
     const GPtrArray *definitions; /* that the numbers may come from */
+    const char *if_empty;         /* advice for a list with no number, or NULL if that is allowed */
     uint64_t numbers;             /* the result: how many were accepted */
 } bz_number_list;
 

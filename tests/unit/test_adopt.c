@@ -43,6 +43,7 @@ static void lists_are_read_as_people_save_them(void **state)
         "\xEF\xBB\xBF\"Order No.\"\r\n\"N-%04d\"\r\n\"\"\r\n'N-0001'",
         "订单号\n\u00a0N-%04d\u3000\nN-0001",
         "N-0001\rN-%04d\r",
+        "Orders,\n,\norder_no,\nN-%04d,\n\"N-0001\";;\n",
         "=\"N-%04d\"\n=\"N-0001\"\n",
     };
     host *self = *state;
@@ -66,7 +67,7 @@ static void a_bad_line_is_named_and_nothing_changes(void **state)
         {"n", "7\tN-0500", "several columns"},
         {"n", "\xFF\xFEN", "UTF-16"},
         {"n", "N-0500\nN-\xB6\xA9", "not UTF-8"},
-        {"n", "order_no\n\n", "holds no number"},
+        {"n", "order_no\n\n", "no number, only \"order_no\""},
         {"free", "7,AB/0500", "several columns"},
         {"luhn", "2024010100000013\n1.23E+17", "line 1: \"2024010100000013\" has a wrong check"},
         {"luhn", "1.23E+17", "scientific notation"},
