@@ -14,6 +14,10 @@ def secure(tmp_path, certificates):
         yield server
 
 
+def refusal(bizid, url):
+    return bizid.fails(4, "init", "--store", url, "--retries", 0)
+
+
 def test_by_address_and_by_name(bizid, secure):
     bizid("init", "--store", secure.url)
     assert bizid("next", "N{seq}", "--store", secure.url) == ["N1"]
@@ -24,7 +28,7 @@ def test_by_address_and_by_name(bizid, secure):
 def test_an_unknown_authority_is_refused(bizid, tmp_path, secure):
     for query in ("", f"?ca={Certificates(tmp_path).ca}"):
         url = f"rediss://{secure.address}{query}"
-        assert "certificate" in bizid.fails(1, "init", "--store", url)
+        assert "certificate" in refusal(bizid, url)
     assert secure.call("DBSIZE") == 0
 
 
@@ -33,14 +37,13 @@ def test_a_certificate_for_another_host_is_refused(bizid, tmp_path, host):
     certificates = Certificates(tmp_path, names="DNS:redis.example")
     with Redis(tmp_path, ALWAYS_SYNCED, tls=certificates) as server:
         url = server.url.replace("127.0.0.1", host)
-        assert "mismatch" in bizid.fails(1, "init", "--store", url)
+        assert "another host name" in refusal(bizid, url)
         assert server.call("DBSIZE") == 0
 
 
 def test_client_certificates(bizid, secure, certificates):
     secure.configure({"tls-auth-clients": "yes"})
-    refused = bizid.run("init", "--store", secure.url, "--timeout", "1s")
-    assert refused.returncode != 0 and "cert" in refused.stderr
+    assert "cert" in refusal(bizid, secure.url)
     url = f"{secure.url}&cert={certificates.client_cert}&key={certificates.client_key}"
     bizid("init", "--store", url)
     assert bizid("next", "N{seq}", "--store", url) == ["N1"]
@@ -56,8 +59,7 @@ def test_files_that_will_not_do_are_named(bizid, secure, certificates):
 
 def test_no_fallback_between_tls_and_plain(bizid, redis, secure, certificates):
     for url in (f"rediss://{redis.address}?ca={certificates.ca}", f"redis://{secure.address}"):
-        result = bizid.run("init", "--store", url, "--timeout", "1s")
-        assert result.returncode in (1, 4) and "127.0.0.1" in result.stderr
+        assert "127.0.0.1" in refusal(bizid, url)
     assert redis.call("DBSIZE") == secure.call("DBSIZE") == 0
 
 
@@ -65,7 +67,7 @@ def test_no_fallback_between_tls_and_plain(bizid, redis, secure, certificates):
 def test_tls_to_every_node(bizid, tmp_path, certificates, kind):
     with kind(tmp_path, ALWAYS_SYNCED, replicas=1, tls=certificates) as servers:
         untrusting = servers.url.partition("&ca=")[0]
-        assert "certificate" in bizid.fails(1, "init", "--store", untrusting)
+        assert "certificate" in refusal(bizid, untrusting)
         bizid.env["BIZID_STORE"] = servers.url
         bizid("init")
         for shop in "ABCDEF":

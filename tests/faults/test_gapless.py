@@ -6,7 +6,7 @@ import pytest
 from harness import Sentinel
 
 from .disk import PowerCutRedis
-from .failover import LOGGED
+from .failover import LOGGED, wait_for_numbers
 
 
 def start_hosts(world):
@@ -60,7 +60,7 @@ def test_gapless_through_power_cuts(world, tmp_path, sync):
     def cut_power():
         server.cut_power()
         server.start()
-        world.wait_until_resumed()
+        wait_for_numbers(world, world.hosts[:1])
 
     server = world.create(PowerCutRedis(tmp_path, {"appendfsync": sync}))
     start_hosts(world)

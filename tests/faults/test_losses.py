@@ -1,5 +1,8 @@
 """Redis loses what was confirmed. bizid may stop, never repeats, and comes back by `recover`."""
+import functools
 import itertools
+import os
+import random
 
 import pytest
 from harness import Redis, wait_until
@@ -152,4 +155,28 @@ def test_replica_cut_off_just_after_a_slot_migration_promoted(world, tmp_path):
     target.kill()
     assert world.primary(other_than=target) is replica
     draw_from_a_new_machine()
+    world.expect_resumed_or_recovered()
+
+
+@both_kinds
+def test_random_faults(world, tmp_path, kind):
+    """Crashes, freezes and partitions overlap on one primary and its replica."""
+    servers = world.start(watched(kind, tmp_path), lease="6s")
+    nodes = pair(world, servers)
+    chance = random.Random(os.environ.get("SEED", "1"))
+    world.surge()
+    for _ in range(8):
+        node, other = chance.sample(nodes, 2)
+        fault, mend = chance.choice([
+            (node.kill, node.start), (node.freeze, node.thaw), (node.proxy.cut, node.proxy.heal),
+            (functools.partial(node.proxy.hold, other.greeting), node.proxy.heal)])
+        fault()
+        world.run_for(chance.choice([0.2, 2, 5]))
+        mend()
+        world.run_for(chance.choice([0, 1, 3]))
+
+    def settled():
+        replicas = [node for node in nodes if not node.is_primary]
+        return len(replicas) == 1 and replicas[0].info()["master_link_status"] == "up"
+    wait_until(settled, "one primary and one replica", timeout=120)
     world.expect_resumed_or_recovered()
