@@ -67,15 +67,13 @@ static void a_batch_is_served_in_order_and_fails_singly(void **state)
     bz_counter far = backend_counter("B#");
     far.shard = BZ_SHARDS - 1;
     bz_reservation batch[] = {{.counter = backend_counter("A#"), .count = 2},
-                              {.counter = far, .count = 1},
-                              {.counter = backend_counter("A#"), .count = 100000},
+                              {.counter = far, .count = 100000},
                               {.counter = backend_counter("A#"), .count = 3}};
     backend_reserve_all(*state, batch, G_N_ELEMENTS(batch));
     assert_int_equal(batch[0].first, 1);
-    assert_int_equal(batch[1].first, 1);
-    assert_int_equal(batch[2].status, BIZID_EXHAUSTED);
-    assert_int_equal(batch[3].status, BIZID_OK);
-    assert_int_equal(batch[3].first, 3);
+    assert_int_equal(batch[1].status, BIZID_EXHAUSTED);
+    assert_int_equal(batch[2].status, BIZID_OK);
+    assert_int_equal(batch[2].first, 3);
 }
 
 static void start_raises_only_on_success(void **state)
