@@ -1,0 +1,288 @@
+/* The ways to call the library. */
+#include "worker.h"
+
+#include <inttypes.h>
+#include <semaphore.h>
+
+typedef struct call {
+    bizid_request request;
+    bizid_pair params[2];
+    char key[17];
+} call;
+
+typedef struct submission {
+    sem_t *finished;
+    uint32_t counter;
+    bizid_batch *batch;
+    bizid_error error;
+} submission;
+
+static void call_init(call *next, const worker *self)
+{
+    *next = (call){.params = {{self->work->parameter, worker_value(self, 0)}}};
+    next->request.params = next->params;
+    next->request.key = self->work->keys ? next->key : NULL;
+}
+
+/* Returns the counter. */
+static inline uint32_t call_vary(call *next, worker *self)
+{
+    uint32_t counter = worker_pick(self);
+    next->params[0].value = worker_value(self, counter);
+    if (G_UNLIKELY(next->request.key)) {
+        g_snprintf(next->key, sizeof next->key, "%016" PRIx64, worker_random(self));
+    }
+    return counter;
+}
+
+/* An unavailable store is counted, since a failover may cause that. Anything else ends the run. */
+static void note_failure(worker *self, const bizid_error *error)
+{
+    if (error->status != BIZID_UNAVAILABLE) {
+        die("%s", error->message);
+    }
+    self->failed_calls++;
+}
+
+static inline void note_number(worker *self, uint32_t counter, const bizid_number *number)
+{
+    if (G_UNLIKELY(self->work->by_text)) {
+        tally_note_text(&self->drawn, number->text);
+    } else {
+        tally_note(&self->drawn, counter, number->serial);
+    }
+}
+
+static void open_cursor(worker *self)
+{
+    call next;
+    call_init(&next, self);
+    bizid_cursor *cursor = NULL;
+    bizid_error error;
+    if (bizid_cursor_open(self->work->series, &next.request, &cursor, &error)) {
+        die("%s", error.message);
+    }
+    self->handle = cursor;
+}
+
+static void close_cursor(worker *self)
+{
+    bizid_cursor_free(self->handle);
+}
+
+/* tally_note() for a loop that keeps the serial that it expects in a register. */
+static inline uint64_t follow(tally *drawn, uint64_t expected, int64_t serial)
+{
+    if (G_UNLIKELY((uint64_t)serial != expected)) {
+        drawn->open->next = expected;
+        tally_break(drawn, 0, (uint64_t)serial);
+    }
+    return (uint64_t)serial + 1;
+}
+
+static uint64_t cursor_text(worker *self, uint64_t calls)
+{
+    bizid_cursor *cursor = self->handle;
+    uint64_t expected = self->drawn.open->next;
+    const bizid_number *number = NULL;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        if (bizid_cursor_next(cursor, &number, &error)) {
+            die("%s", error.message);
+        }
+        /* With the library inlined, text that nobody read would not be written. */
+        __asm__ volatile("" : : "r"(number) : "memory");
+        expected = follow(&self->drawn, expected, number->serial);
+    }
+    self->drawn.open->next = expected;
+    return calls;
+}
+
+static uint64_t cursor_integer(worker *self, uint64_t calls)
+{
+    bizid_cursor *cursor = self->handle;
+    uint64_t expected = self->drawn.open->next;
+    int64_t serial = 0;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        if (bizid_cursor_next_integer(cursor, &serial, &error)) {
+            die("%s", error.message);
+        }
+        /* As a caller's own work would, this keeps the cursor out of registers. */
+        __asm__ volatile("" : : : "memory");
+        expected = follow(&self->drawn, expected, serial);
+    }
+    self->drawn.open->next = expected;
+    return calls;
+}
+
+static uint64_t shared_text(worker *self, uint64_t calls)
+{
+    call next;
+    call_init(&next, self);
+    bizid_number number;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        uint32_t counter = call_vary(&next, self);
+        if (bizid_next(self->work->series, &next.request, &number, &error)) {
+            note_failure(self, &error);
+        } else {
+            __asm__ volatile("" : : "r"(&number) : "memory");
+            note_number(self, counter, &number);
+        }
+    }
+    return calls;
+}
+
+static uint64_t shared_integer(worker *self, uint64_t calls)
+{
+    call next;
+    call_init(&next, self);
+    int64_t serial = 0;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        uint32_t counter = call_vary(&next, self);
+        if (bizid_next_integer(self->work->series, &next.request, &serial, &error)) {
+            note_failure(self, &error);
+        } else {
+            tally_note(&self->drawn, counter, serial);
+        }
+    }
+    return calls;
+}
+
+/* Notes the first number, and prints and counts the rest, which must be as long. */
+static void read_batch(worker *self, uint32_t counter, bizid_batch *batch, size_t count)
+{
+    bizid_number first;
+    if (!bizid_batch_next(batch, &first)) {
+        die("a batch was empty");
+    }
+    note_number(self, counter, &first);
+    char buffer[65536];
+    size_t bytes = first.length + 1;
+    for (size_t got = 0; (got = bizid_batch_read(batch, '\n', buffer, sizeof buffer)) > 0;) {
+        __asm__ volatile("" : : "r"(buffer) : "memory");
+        bytes += got;
+    }
+    if (bytes != count * (first.length + 1)) {
+        die("a batch of %zu from %s had %zu bytes", count, first.text, bytes);
+    }
+    bizid_batch_free(batch);
+}
+
+static uint64_t batches(worker *self, uint64_t calls)
+{
+    call next;
+    call_init(&next, self);
+    size_t count = (size_t)self->work->batch;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        uint32_t counter = call_vary(&next, self);
+        bizid_batch *batch = NULL;
+        if (bizid_next_batch(self->work->series, &next.request, count, &batch, &error)) {
+            note_failure(self, &error);
+        } else {
+            read_batch(self, counter, batch, count);
+        }
+    }
+    return calls;
+}
+
+static void on_batch(void *context, bizid_batch *batch, const bizid_error *error)
+{
+    submission *slot = context;
+    slot->batch = batch;
+    if (!batch) {
+        slot->error = *error;
+    }
+    sem_post(slot->finished);
+}
+
+static void submit_together(worker *self, submission *slots, size_t count)
+{
+    call next;
+    call_init(&next, self);
+    sem_t finished;
+    sem_init(&finished, 0, 0);
+    for (size_t i = 0; i < count; i++) {
+        slots[i].finished = &finished;
+        slots[i].counter = call_vary(&next, self);
+        bizid_submit(self->work->series, &next.request, 1, on_batch, &slots[i]);
+    }
+    for (size_t left = count; left > 0;) {
+        left -= sem_wait(&finished) == 0;
+    }
+    sem_destroy(&finished);
+    for (size_t i = 0; i < count; i++) {
+        if (slots[i].batch) {
+            read_batch(self, slots[i].counter, slots[i].batch, 1);
+        } else {
+            note_failure(self, &slots[i].error);
+        }
+    }
+}
+
+uint64_t submit_calls(worker *self, uint64_t calls)
+{
+    size_t window = (size_t)self->work->window;
+    g_autofree submission *slots = g_new(submission, window);
+    uint64_t made = 0;
+    while (made < calls) {
+        size_t count = self->turn < self->turns ? MIN(window, self->turns - self->turn) : window;
+        submit_together(self, slots, count);
+        made += count;
+    }
+    return made;
+}
+
+/* A number to parse, and the member of the report that must give its serial. */
+typedef struct sample {
+    bizid_number number;
+    char serial[32];
+} sample;
+
+static void open_sample(worker *self)
+{
+    call next;
+    call_init(&next, self);
+    sample *known = self->handle = g_new(sample, 1);
+    bizid_error error;
+    if (bizid_next(self->work->series, &next.request, &known->number, &error)) {
+        die("%s", error.message);
+    }
+    g_snprintf(known->serial, sizeof known->serial, "\"%" PRId64 "\"", known->number.serial);
+}
+
+static void close_sample(worker *self)
+{
+    g_free(self->handle);
+}
+
+static uint64_t parses(worker *self, uint64_t calls)
+{
+    const sample *known = self->handle;
+    bizid_error error;
+    for (uint64_t left = calls; left > 0; left--) {
+        char *json = NULL;
+        if (bizid_parse(self->work->opened, known->number.text, &json, &error)) {
+            die("%s", error.message);
+        }
+        if (!strstr(json, known->serial)) {
+            die("the serial %s is not in %s", known->serial, json);
+        }
+        bizid_free(json);
+    }
+    self->drawn.open->next += calls;
+    return calls;
+}
+
+const interface library_interfaces[] = {
+    {"cursor", open_cursor, cursor_text, close_cursor},
+    {"cursor-integer", open_cursor, cursor_integer, close_cursor},
+    {"shared", NULL, shared_text, NULL},
+    {"shared-integer", NULL, shared_integer, NULL},
+    {"batch", NULL, batches, NULL},
+    {"submit", NULL, submit_calls, NULL},
+    {"parse", open_sample, parses, close_sample},
+    {0}};

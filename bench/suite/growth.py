@@ -1,0 +1,121 @@
+"""Time and memory as the work grows tenfold, and how long a script holds Redis."""
+import json
+from functools import partial
+from typing import Callable, Iterator
+
+from . import commands, stores
+from .driver import fill, library
+from .figures import Case, Probe, Sample
+from .lab import Lab
+from .matrix import alone
+from .rows import GAPLESS, ORDERED
+from .stores import Series, Store
+
+_SCRIPT_LIMIT_MS = 5
+_LOGGED_FROM_US = 200
+_LEDGER = Series(GAPLESS.name, "INV-{seq:12}", mode="gapless")
+
+
+def _watching_scripts(store: Store, probe: Probe) -> Probe:
+    """Adds the longest script, where 0 means that none was slow enough to be logged."""
+    def sample() -> Sample:
+        node = store.nodes[0]
+        node.configure({"slowlog-log-slower-than": _LOGGED_FROM_US, "slowlog-max-len": 100_000})
+        node.call("SLOWLOG", "RESET")
+        result = probe()
+        with node.client() as client:
+            times = [entry["duration"] for entry in client.slowlog_get(-1)
+                     if entry["command"].upper().startswith(b"EVAL")]
+        return {**result, "longest script ms": max(times, default=0) / 1000}
+    return sample if store.nodes else probe
+
+
+def _case(name: str, store: Store, probe: Probe, measure: str = "ms") -> Case:
+    limits: dict[str, float] = {"longest script ms": _SCRIPT_LIMIT_MS} if store.nodes else {}
+    return Case(name, _watching_scripts(store, probe), measure=measure, repeats=1,
+                detail_limits=limits)
+
+
+def _adopt(store: Store, size: int) -> Sample:
+    series = store.define(Series("adopted", "A{shop:7}-{seq:8}"))
+    numbers = store.lab.new_directory() / "numbers"
+    numbers.write_text("".join(f"AS{line // 100:06}-{line + 1:08}\n" for line in range(size)))
+    return commands.once(store, "adopt", series.name, "-", "--json", source=numbers,
+                         check=lambda text: int(json.loads(text)["numbers"]) == size)
+
+
+def _status(store: Store, size: int) -> Sample:
+    return commands.once(
+        store, "status", ORDERED.name, "--json",
+        check=lambda text: int(json.loads(text)["series"][0]["counter_count"]) == size)
+
+
+def _audit(store: Store, size: int) -> Sample:
+    return commands.once(store, "audit", GAPLESS.name, "--csv",
+                         check=lambda text: text.count("\n") == size + 1)
+
+
+def _fill_ledger(store: Store, size: int) -> Sample:
+    """One counter holds it all: the template has no parameter for the driver to vary."""
+    return fill(store, _LEDGER, size, by_text=True)
+
+
+def _at_size(lab: Lab, name: str, starts: list[Callable[[Lab], Store]],
+             size: int) -> Iterator[Case]:
+    with alone(lab, starts[0]) as store:
+        title = f"{name}, {size:,} counters"
+        yield _case(f"{title}: create", store, partial(fill, store, ORDERED, size), "rate")
+        yield _case(f"{title}: a call", store,
+                    library(store, ORDERED, counters=size, warm_up=0, latency=True), "rate")
+        yield _case(f"{title}: status", store, partial(_status, store, size))
+        yield _case(f"{name}, {size:,} lines: adopt", store, partial(_adopt, store, size))
+    with alone(lab, starts[-1]) as store:
+        title = f"{name}, {size:,} entries"
+        yield _case(f"{title}: create", store, partial(_fill_ledger, store, size), "rate")
+        yield _case(f"{title}: audit", store, partial(_audit, store, size))
+        yield _case(f"{title}: a call", store, library(store, _LEDGER, latency=True), "rate")
+
+
+def scale(lab: Lab) -> Iterator[Case]:
+    for size in map(lab.effort.size, (100, 100_000, 1_000_000)):
+        yield from _at_size(lab, "embedded", [stores.embedded], size)
+        yield from _at_size(lab, "Redis", [stores.everysec, stores.always], size)
+
+
+def _apply(store: Store, size: int) -> Sample:
+    file = store.lab.new_directory() / "series.ini"
+    file.write_text("".join(f"[s{index}]\ntemplate=T{index}-{{shop:7}}{{yyyyMMdd}}{{seq:9}}\n"
+                            "timezone=UTC\n" for index in range(size)))
+    return commands.once(store, "series", "apply", file, "--json",
+                         check=lambda text: len(json.loads(text)["added"]) == size)
+
+
+def _next_among_many(store: Store) -> Probe:
+    return commands.repeated(store.lab, lambda: store.command("next", "s0", "shop=S000000"))
+
+
+def _parse_among_many(store: Store) -> Sample:
+    number = store.run("next", "s0", "shop=S000000").strip()
+    return commands.once(store, "parse", number, "--json",
+                         check=lambda text: json.loads(text)["series"] == "s0")
+
+
+def catalog(lab: Lab) -> Iterator[Case]:
+    for name, start in (("embedded", stores.embedded), ("Redis", stores.always)):
+        for size in (10, 20) if lab.effort.smoke else (10, 1000, 10_000):
+            with alone(lab, start) as store:
+                title = f"{name}, {size:,} series"
+                yield _case(f"{title}: apply", store, partial(_apply, store, size))
+                yield _case(f"{title}: next", store, _next_among_many(store))
+                yield _case(f"{title}: parse", store, partial(_parse_among_many, store))
+                yield _case(f"{title}: status", store, partial(commands.once, store, "status"))
+
+
+def streaming(lab: Lab) -> Iterator[Case]:
+    store = stores.embedded(lab)
+    store.define(ORDERED)
+    for size in map(lab.effort.size, (1_000_000, 10_000_000)):
+        def sample(count: int = size) -> Sample:
+            return commands.once(store, "next", *ORDERED.arguments(), "-n", count,
+                                 check=lambda text: text.count("\n") == count)
+        yield Case(f"{size:,} numbers to a file", sample, measure="ms")
