@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
         help=f"only some of {', '.join(ROWS)}; or, with wide, of {', '.join(SECTIONS)}")
     add("--match", default="", metavar="TEXT", help="only the lines with this in their name")
     add("--repeats", type=int, metavar="N", help="5, or 1 with wide")
-    add("--seconds", type=float, help="of each repeat: 0.6, or 0.15 with wide; HTTP takes 1 or more")
+    add("--seconds", type=float, help="a repeat: 0.6, or 0.15 with wide; at least 1 for HTTP")
     add("--minutes", type=float, default=10, help="of the soak: 10")
     add("--json", type=Path, metavar="FILE", help="also write the figures there")
     add("--smoke", action="store_true", help="tiny sizes, to see that it works")
