@@ -62,7 +62,7 @@ bool bz_prints_decimal(const bz_template *compiled, unsigned least, unsigned mos
     for (unsigned count = 1; count <= MIN(most, BZ_FIELDS_MAX); count++) {
         digits[count - 1] = decimal[count > 1];
         bool fits = count >= MAX(least, compiled->text_sketch.shortest) &&
-                    count <= compiled->text_sketch.longest;
+                    count <= MIN(compiled->text_sketch.longest, compiled->max_length);
         if (fits &&
             fields_meet(compiled->fields, (bz_fields){digits, count}, BZ_ANY_TEXT, example)) {
             return true;

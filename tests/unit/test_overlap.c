@@ -65,6 +65,8 @@ static void bare_decimals_are_noticed(void **state)
         g_autoptr(bz_template) compiled = template_of(cases[i].text, NULL);
         assert_int_equal(bz_prints_decimal(compiled, 17, 19, NULL), cases[i].prints);
     }
+    g_autoptr(bz_template) bounded = template_of("{seq}", OPTIONS(.max_length = 16));
+    assert_false(bz_prints_decimal(bounded, 17, 19, NULL));
 }
 
 /* All that a template prints from a small choice of parameters, dates and serials. */
