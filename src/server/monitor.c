@@ -1,10 +1,9 @@
 #include "server/monitor.h"
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "server/log.h"
 #include "server/pool.h"
-
-#include <pthread.h>
 
 enum {
     MOMENT_US = 500000,
@@ -28,10 +27,8 @@ struct bz_monitor {
 /* With the lock held, waits until `*since` is cleared or a moment old. */
 static void wait_a_moment(bz_monitor *monitor, const int64_t *since)
 {
-    int64_t until = *since + MOMENT_US;
-    const struct timespec deadline = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
-    while (*since != 0 && pthread_cond_clockwait(&monitor->changed, &monitor->lock, CLOCK_MONOTONIC,
-                                                 &deadline) == 0) {
+    int64_t deadline = *since + MOMENT_US;
+    while (*since != 0 && bz_cond_wait_until(&monitor->changed, &monitor->lock, deadline)) {
     }
 }
 
@@ -131,7 +128,7 @@ bz_monitor *bz_monitor_new(bizid_store *store)
     monitor->pool = bz_pool_new(2, UINT32_MAX);
     monitor->probed.status = BIZID_NOT_READY;
     pthread_mutex_init(&monitor->lock, NULL);
-    pthread_cond_init(&monitor->changed, NULL);
+    bz_cond_init(&monitor->changed);
     bz_monitor_probe(monitor);
     pthread_mutex_lock(&monitor->lock);
     wait_a_moment(monitor, &monitor->probing_since);

@@ -6,12 +6,14 @@
 
 enum { BZ_QUERY_PARAMS_MAX = 32 };
 
+typedef bizid_pair bz_pairs[BZ_QUERY_PARAMS_MAX + 1];
+
 typedef struct bz_query {
     bizid_request request;
     uint64_t count;     /* 0 if none was given */
     uint64_t max_batch; /* 0 for a call that issues nothing, and so takes no count or key */
     size_t param_count;
-    bizid_pair params[BZ_QUERY_PARAMS_MAX + 1];
+    bz_pairs params;
 } bz_query;
 
 static inline void bz_query_init(bz_query *query, uint64_t max_batch)

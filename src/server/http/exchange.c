@@ -105,15 +105,17 @@ bizid_status bz_exchange_member(bz_exchange *exchange, const char *name, const c
     return as_text(exchange, name, json_object_get(exchange->json, name), text, error);
 }
 
-/* Gives an object in the body as pairs, for g_free() even on failure. Nulls are left out. */
-static bizid_status read_pairs(bz_exchange *exchange, const char *member, bizid_pair **pairs,
+/* Gives an object in the body as pairs. Nulls are left out. */
+static bizid_status read_pairs(bz_exchange *exchange, const char *member, bz_pairs pairs,
                                bizid_error *error)
 {
     json_t *object = json_object_get(exchange->json, member);
-    bizid_pair *next = *pairs = g_new0(bizid_pair, json_object_size(object) + 1);
-    if (object != NULL && !json_is_object(object) && !json_is_null(object)) {
-        return bz_fail(error, BIZID_INVALID, "\"%s\" must be a JSON object", member);
+    if ((object != NULL && !json_is_object(object) && !json_is_null(object)) ||
+        json_object_size(object) > BZ_QUERY_PARAMS_MAX) {
+        return bz_fail(error, BIZID_INVALID, "\"%s\" must be a JSON object of at most %d members",
+                       member, BZ_QUERY_PARAMS_MAX);
     }
+    bizid_pair *next = pairs;
     const char *name = NULL;
     const json_t *value = NULL;
     json_object_foreach (object, name, value) {
@@ -122,10 +124,11 @@ static bizid_status read_pairs(bz_exchange *exchange, const char *member, bizid_
             next++->name = name;
         }
     }
+    *next = (bizid_pair){NULL, NULL};
     return BIZID_OK;
 }
 
-bizid_status bz_exchange_options(bz_exchange *exchange, bizid_pair **options, bizid_error *error)
+bizid_status bz_exchange_options(bz_exchange *exchange, bz_pairs options, bizid_error *error)
 {
     return read_pairs(exchange, "options", options, error);
 }
@@ -133,8 +136,8 @@ bizid_status bz_exchange_options(bz_exchange *exchange, bizid_pair **options, bi
 bizid_status bz_exchange_add_body_to_query(bz_exchange *exchange, bizid_error *error)
 {
     static const char *const members[] = {"count", "date", "key", NULL};
-    g_autofree bizid_pair *params = NULL;
-    BZ_TRY(read_pairs(exchange, "params", &params, error));
+    bz_pairs params;
+    BZ_TRY(read_pairs(exchange, "params", params, error));
     for (const bizid_pair *param = params; param->name != NULL; param++) {
         if (g_strv_contains(members, param->name)) {
             return bz_fail(error, BIZID_INVALID, "\"%s\" goes beside \"params\", not in it",

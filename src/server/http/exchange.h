@@ -72,8 +72,8 @@ bizid_status bz_exchange_member(bz_exchange *exchange, const char *name, const c
 /* Adds the body's "params", "count", "date" and "key" to `query`. */
 bizid_status bz_exchange_add_body_to_query(bz_exchange *exchange, bizid_error *error);
 
-/* The body's "options", for g_free(). */
-bizid_status bz_exchange_options(bz_exchange *exchange, bizid_pair **options, bizid_error *error);
+/* The body's "options". */
+bizid_status bz_exchange_options(bz_exchange *exchange, bz_pairs options, bizid_error *error);
 
 /* Adds the Idempotency-Key header to `query`. */
 bizid_status bz_exchange_add_key_to_query(bz_exchange *exchange, bizid_error *error);

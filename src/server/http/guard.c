@@ -128,7 +128,7 @@ static bool check_size(bz_exchange *exchange, uint64_t size)
     bool admin = exchange->route != NULL && exchange->route->role == BZ_ADMIN;
     unsigned most = admin ? ADMIN_BODY_MAX : BODY_MAX;
     if (size > most && exchange->response == NULL) {
-        bz_answer_problem(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "too_large",
+        bz_answer_problem(exchange, MHD_HTTP_CONTENT_TOO_LARGE, "too-large",
                           "the body of this request may have at most %u bytes", most);
         bz_count_add(&exchange->site->meter->refusals, 1);
     }

@@ -78,7 +78,7 @@ static bool choose_method(bz_exchange *exchange, const bz_route *first, const ch
     for (const bz_route *route = first + 1; route < end; route++) {
         g_string_append_printf(allowed, ", %s", route->method);
     }
-    bz_answer_problem(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed",
+    bz_answer_problem(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "method-not-allowed",
                       "this path takes %s, not %.20s", allowed->str, method);
     MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_ALLOW, allowed->str);
     return false;
@@ -96,7 +96,7 @@ bool bz_route_find(bz_exchange *exchange, const char *method, const char *path)
         }
         advice = "start the server with --leaf";
     }
-    bz_answer_problem(exchange, MHD_HTTP_NOT_FOUND, "not_found", "nothing is at %.200s; %s", path,
+    bz_answer_problem(exchange, MHD_HTTP_NOT_FOUND, "not-found", "nothing is at %.200s; %s", path,
                       advice);
     return false;
 }

@@ -82,9 +82,8 @@ bizid_status bz_serve_show(bz_exchange *exchange, bizid_error *error)
     return BIZID_OK;
 }
 
-/* `*options` is for g_free(), even on failure. */
 static bizid_status read_definition(bz_exchange *exchange, const char *const *members,
-                                    const char **template_text, bizid_pair **options,
+                                    const char **template_text, bz_pairs options,
                                     bizid_error *error)
 {
     BZ_TRY(bz_exchange_read_json(exchange, members, error));
@@ -95,8 +94,8 @@ static bizid_status read_definition(bz_exchange *exchange, const char *const *me
 bizid_status bz_serve_define(bz_exchange *exchange, bizid_error *error)
 {
     const char *text = NULL;
-    g_autofree bizid_pair *options = NULL;
-    BZ_TRY(read_definition(exchange, definition_members, &text, &options, error));
+    bz_pairs options;
+    BZ_TRY(read_definition(exchange, definition_members, &text, options, error));
     BZ_TRY(
         bizid_series_define(store_of(exchange), exchange->name->str, text, options, NULL, error));
     return bz_serve_show(exchange, error);
@@ -105,8 +104,8 @@ bizid_status bz_serve_define(bz_exchange *exchange, bizid_error *error)
 bizid_status bz_serve_change(bz_exchange *exchange, bizid_error *error)
 {
     const char *text = NULL;
-    g_autofree bizid_pair *options = NULL;
-    BZ_TRY(read_definition(exchange, definition_members, &text, &options, error));
+    bz_pairs options;
+    BZ_TRY(read_definition(exchange, definition_members, &text, options, error));
     BZ_TRY(bizid_series_set(store_of(exchange), exchange->name->str, text, options, error));
     return bz_serve_show(exchange, error);
 }
@@ -147,9 +146,9 @@ bizid_status bz_serve_preview(bz_exchange *exchange, bizid_error *error)
 {
     static const char *const members[] = {"template", "options", "params", "date", NULL};
     const char *text = NULL;
-    g_autofree bizid_pair *options = NULL;
+    bz_pairs options;
     char *json = NULL;
-    BZ_TRY(read_definition(exchange, members, &text, &options, error));
+    BZ_TRY(read_definition(exchange, members, &text, options, error));
     BZ_TRY(bz_exchange_read_query(exchange, 0, error));
     BZ_TRY(bz_exchange_add_body_to_query(exchange, error));
     BZ_TRY(bizid_preview(text, options, &exchange->query.request, &json, error));

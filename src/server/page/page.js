@@ -1,5 +1,6 @@
 const SERIES_SHOWN = 50;
 const COUNTERS_SHOWN = 4;
+const SOON_MS = 30 * 24 * 3600 * 1000;
 const EXAMPLES = {
   exampleOrder: "SO{shop:7}{yyyyMMdd}{seq:5}",
   exampleInvoice: "INV-{yyyy}-{seq:6}",
@@ -98,7 +99,8 @@ function counterNotes(counter) {
   if (counter.open && counter.left === "0") {
     notes.unshift(make("p", "note problem", word("exhausted")));
   } else if (counter.exhausted_at) {
-    notes.unshift(make("p", "note warning", word("runsOut", moment(counter.exhausted_at))));
+    const tone = new Date(counter.exhausted_at) - Date.now() < SOON_MS ? "warning" : "soft";
+    notes.unshift(make("p", `note ${tone}`, word("runsOut", moment(counter.exhausted_at))));
   }
   return notes;
 }
@@ -124,7 +126,7 @@ function seriesCard(series) {
   return make("article", "card", make("div", "summary", title, rateAndPlot(series.name)),
               make("ul", "counters",
                    series.counters.map(counter => counterRow(counter, series.warn_at || 80)),
-                   more > 0 && make("li", "soft", word("moreCounters", amount(more)))));
+                   more > 0 && make("li", "note soft", word("moreCounters", amount(more)))));
 }
 
 function showSeries() {
@@ -186,7 +188,6 @@ function showPreview() {
   const summary = data && [
     data.capacity && word("capacity", amount(data.capacity)),
     data.reset === "never" ? word("never") : word("reset", word(`unit ${data.reset}`)),
-    word("usesNone"),
   ];
   fill(byId("preview"), error && make("pre", "well problem", error),
        data && [make("pre", "well", data.numbers.join("\n")),
@@ -250,7 +251,8 @@ function poll(name, path, seconds) {
     const began = performance.now();
     const locked = results.activity?.code === "unauthorized" && name !== "ready";
     if (!document.hidden && !locked) await load(name, path);
-    const rest = results[name]?.error ? 2000 : Math.max(seconds * 1000, 10 * (performance.now() - began));
+    const slowness = Math.min(Math.max((performance.now() - began) / 400, 1), 15);
+    const rest = results[name]?.error ? 2000 : seconds * 1000 * slowness;
     clearTimeout(timer);
     timer = setTimeout(again, rest);
   };

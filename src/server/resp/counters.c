@@ -7,7 +7,7 @@
 #define AMOUNT_MAX INT64_C(1000000000000000)
 #define EXPIRY_MAX_MS (INT64_MAX / 2)
 
-enum { KEEP_EXPIRY = -1 };
+enum { KEEP_EXPIRY = -1, KEY_SIZE = 3 * BZ_RESP_REQUEST_MAX };
 
 typedef struct counter {
     bool exists;
@@ -25,10 +25,9 @@ typedef struct assignment {
 
 /* A Redis key may hold NULs, as those from Java's default serializer do, and the library's may not.
  * Escaping "%" too keeps different keys different. */
-static char *key_at(const bz_resp_request *request, size_t index)
+static void read_key(const bz_resp_request *request, size_t index, char key[KEY_SIZE])
 {
     const char *word = request->words[index];
-    char *key = g_malloc(request->lengths[index] * strlen("%00") + 1);
     char *out = key;
     for (size_t i = 0; i < request->lengths[index]; i++) {
         if (word[i] == '\0' || word[i] == '%') {
@@ -38,7 +37,6 @@ static char *key_at(const bz_resp_request *request, size_t index)
         }
     }
     *out = '\0';
-    return key;
 }
 
 static int64_t now_ms(void)
@@ -77,7 +75,8 @@ size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
         bz_meter_finish(hub->meter, 0, error.status, 1);
         return 1;
     }
-    g_autofree char *key = key_at(request, 1);
+    char key[KEY_SIZE];
+    read_key(request, 1, key);
     bz_job *job = bz_command_merge(client, BZ_JOB_INCREMENTS, request, "(INCR)",
                                    MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
     job->amount = (uint64_t)amount;
@@ -97,7 +96,8 @@ void bz_run_del(bz_client *client, const bz_resp_request *request, GString *out)
 
 static bizid_status fetch(const bz_call *call, size_t index, counter *found, bizid_error *error)
 {
-    g_autofree char *key = key_at(call->request, index);
+    char key[KEY_SIZE];
+    read_key(call->request, index, key);
     *found = (counter){0};
     bizid_status status =
         bizid_counter_get(call->service->store, key, &found->value, &found->expires_at_ms, error);
@@ -108,13 +108,15 @@ static bizid_status fetch(const bz_call *call, size_t index, counter *found, biz
 static bizid_status raise_to(const bz_call *call, int64_t value, bool only_if_new, bool *created,
                              bizid_error *error)
 {
-    g_autofree char *key = key_at(call->request, 1);
+    char key[KEY_SIZE];
+    read_key(call->request, 1, key);
     return bizid_counter_raise(call->service->store, key, value, only_if_new, created, error);
 }
 
 static bizid_status record_expiry(const bz_call *call, int64_t expires_at_ms, bizid_error *error)
 {
-    g_autofree char *key = key_at(call->request, 1);
+    char key[KEY_SIZE];
+    read_key(call->request, 1, key);
     return bizid_counter_expire(call->service->store, key, expires_at_ms, error);
 }
 

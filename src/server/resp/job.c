@@ -150,12 +150,13 @@ static bool write_numbers(bz_job *job, GString *out, size_t limit)
             bz_resp_array(out, job->amount);
         }
     }
-    bizid_number number;
+    char numbers[BZ_RESP_RUN_SIZE];
     while (out->len < limit) {
-        if (!bizid_batch_next(job->batch, &number)) {
+        size_t size = bizid_batch_read(job->batch, '\0', numbers, sizeof numbers);
+        if (size == 0) {
             return true;
         }
-        bz_resp_bulk(out, number.text, number.length);
+        bz_resp_each_text(out, numbers, size);
     }
     return false;
 }

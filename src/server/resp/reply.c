@@ -51,6 +51,17 @@ void bz_resp_text(GString *out, const char *text)
     bz_resp_bulk(out, text, strlen(text));
 }
 
+size_t bz_resp_each_text(GString *out, const char *texts, size_t size)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < size; count++) {
+        size_t length = strlen(texts + at);
+        bz_resp_bulk(out, texts + at, length);
+        at += length + 1;
+    }
+    return count;
+}
+
 void bz_resp_null(GString *out, bool resp3)
 {
     bz_append_text(out, resp3 ? "_\r\n" : "$-1\r\n");

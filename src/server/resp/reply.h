@@ -14,6 +14,10 @@ void bz_resp_bulk(GString *out, const char *bytes, size_t length);
 void bz_resp_text(GString *out, const char *text);
 void bz_resp_null(GString *out, bool resp3);
 
+/* A bulk string for each NUL-terminated text in a run. Returns how many there were. */
+enum { BZ_RESP_RUN_SIZE = 8192 };
+size_t bz_resp_each_text(GString *out, const char *texts, size_t size);
+
 /* The elements follow: for a map, `count` names, each with its value. */
 void bz_resp_array(GString *out, uint64_t count);
 void bz_resp_map(GString *out, uint64_t count, bool resp3);
