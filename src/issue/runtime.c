@@ -31,13 +31,14 @@ static void on_catalog_replaced(void *context)
     bz_catalog_invalidate(((bz_runtime *)context)->store->catalog);
 }
 
-static bizid_status runtime_new(bizid_store *store, bz_runtime **result, bizid_error *error)
+static bizid_status runtime_new(bizid_store *store, const char *address, bz_runtime **result,
+                                bizid_error *error)
 {
     g_autofree bz_runtime *runtime = g_new0(bz_runtime, 1);
     runtime->store = store;
     runtime->breaker.options = &store->options;
     bz_listener listener = {on_progress, on_revoked, on_catalog_replaced, runtime};
-    BZ_TRY(bz_store_open(store->address, &store->options, &listener, &runtime->backend, error));
+    BZ_TRY(bz_store_open(address, &store->options, &listener, &runtime->backend, error));
     runtime->dispatcher = bz_dispatcher_new(runtime->backend, &runtime->breaker);
     runtime->keeper = bz_keeper_new(runtime);
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
@@ -70,7 +71,7 @@ bizid_status bz_runtime_get(bizid_store *store, bz_runtime **runtime, bizid_erro
     *runtime = store->runtime;
     if (!*runtime) {
         bz_runtime *built = NULL;
-        BZ_TRY(runtime_new(store, &built, error));
+        BZ_TRY(runtime_new(store, store->address, &built, error));
         if (atomic_compare_exchange_strong(&store->runtime, runtime, built)) {
             *runtime = built;
         } else {
@@ -117,7 +118,7 @@ bizid_status bizid_open(const char *address, const bizid_options *options, bizid
     bz_process_watch(opened);
 
     bz_runtime *runtime = NULL;
-    bizid_status status = runtime_new(opened, &runtime, error);
+    bizid_status status = runtime_new(opened, address, &runtime, error);
     opened->runtime = runtime;
     if (status != BIZID_OK) {
         g_clear_pointer(&opened, bizid_close);

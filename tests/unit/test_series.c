@@ -252,6 +252,15 @@ static void a_preview_needs_no_store(void **state)
     assert_int_equal(bizid_preview("{sqe:5}", NULL, NULL, &json, NULL), BIZID_INVALID);
 }
 
+static void a_mistyped_url_is_not_taken_for_a_file(void **state)
+{
+    host *self = *state;
+    bizid_store *store = self->store;
+    HOST_REFUSES(self, bizid_open("localhost:6379", &self->place->options, &store, &self->error),
+                 BIZID_INVALID, "redis://HOST:PORT");
+    assert_null(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -269,6 +278,7 @@ int main(void)
         HOST_TEST(only_some_things_may_change),
         HOST_TEST(series_are_listed_by_name),
         HOST_TEST(snowflake_layouts_are_checked_and_show_their_end),
+        HOST_TEST(a_mistyped_url_is_not_taken_for_a_file),
         cmocka_unit_test(a_preview_needs_no_store),
     };
     return HOST_RUN(SITE_FILE, tests) + HOST_RUN(SITE_REDIS_DURABLE, tests);
