@@ -7,6 +7,8 @@
 #include "issue/stock.h"
 #include "issue/warning.h"
 
+enum { RUN_MAX = 256 }; /* numbers printed while a spin lock is held */
+
 /* A shelf whose bucket is locked. */
 typedef struct visit {
     bz_stock *stock;
@@ -176,31 +178,62 @@ G_GNUC_NO_INLINE static bool take_the_long_way(bz_runtime *runtime, const bz_def
     return served && bizid_batch_next(&call, number);
 }
 
-static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
-                 bizid_number *number)
+/* Locks a shelf that has numbers to spare and remembers the request, if there is one. */
+static inline __attribute__((always_inline)) bool
+enter_the_short_way(bz_runtime *runtime, const bz_definition *definition,
+                    const bizid_request *request, visit *at)
 {
     if (request->date) {
-        return take_the_long_way(runtime, definition, request, number);
+        return false;
     }
-    bz_stock *stock = runtime->issuers[BZ_BLOCK];
+    bz_stock *stock = at->stock = runtime->issuers[BZ_BLOCK];
     uint32_t hash = bz_params_hash(definition, request->params, false);
     __builtin_prefetch(&stock->buckets[hash & stock->mask], 1);
     int64_t now = bz_now_seconds(stock->options);
-    bz_bucket *bucket = bz_stock_lock(stock, hash);
-    for (bz_shelf *shelf = bucket->first; shelf; shelf = shelf->next) {
+    at->bucket = bz_stock_lock(stock, hash);
+    for (bz_shelf *shelf = at->bucket->first; shelf; shelf = shelf->next) {
         if (shelf->hash == hash && shelf->definition == definition && shelf->spare > 0 &&
             now >= shelf->from && now < shelf->until &&
             bz_spelling_matches(shelf->data, request->params)) {
-            shelf->spare--;
             shelf->used = true;
-            bz_form_print(bz_shelf_form(shelf), definition->scrambler,
-                          bz_shelf_front(shelf)->next++, number);
-            bz_bucket_unlock(bucket);
+            at->shelf = shelf;
             return true;
         }
     }
-    bz_bucket_unlock(bucket);
-    return take_the_long_way(runtime, definition, request, number);
+    bz_bucket_unlock(at->bucket);
+    return false;
+}
+
+static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
+                 bizid_number *number)
+{
+    visit at;
+    if (!enter_the_short_way(runtime, definition, request, &at)) {
+        return take_the_long_way(runtime, definition, request, number);
+    }
+    at.shelf->spare--;
+    bz_form_print(bz_shelf_form(at.shelf), definition->scrambler, bz_shelf_front(at.shelf)->next++,
+                  number);
+    bz_bucket_unlock(at.bucket);
+    return true;
+}
+
+static size_t take_run(bz_runtime *runtime, const bz_definition *definition,
+                       const bizid_request *request, uint64_t most, char separator, char *buffer,
+                       size_t size)
+{
+    visit at;
+    if (!enter_the_short_way(runtime, definition, request, &at)) {
+        return 0;
+    }
+    bz_range *front = bz_shelf_front(at.shelf);
+    uint64_t first = front->next;
+    most = MIN(most, RUN_MAX);
+    size_t used = bz_form_print_run(bz_shelf_form(at.shelf), definition->scrambler, &front->next,
+                                    first + MIN(most, at.shelf->spare), separator, buffer, size);
+    at.shelf->spare -= (uint32_t)(front->next - first);
+    bz_bucket_unlock(at.bucket);
+    return used;
 }
 
 static bizid_status prepare(bz_runtime *runtime, const bz_definition *definition,
@@ -235,6 +268,7 @@ const bz_issuer bz_block_issuer = {
     .start = start,
     .peek = peek,
     .take = take,
+    .take_run = take_run,
     .prepare = prepare,
     .open = bz_stock_new,
     .close = bz_stock_free,

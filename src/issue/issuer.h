@@ -16,6 +16,10 @@ typedef struct bz_issuer {
     /* The short way to one number. False leaves it to `start`, which also explains bad input. */
     bool (*take)(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
                  bizid_number *number);
+    /* The same for up to `most`, written as by bizid_batch_read(). 0 leaves it to `take`. */
+    size_t (*take_run)(bz_runtime *runtime, const bz_definition *definition,
+                       const bizid_request *request, uint64_t most, char separator, char *buffer,
+                       size_t size);
     /* Where `take` failed for bizid_try_next(): refuses bad input, or works in the background so
      * that a later try succeeds. */
     bizid_status (*prepare)(bz_runtime *runtime, const bz_definition *definition,

@@ -100,6 +100,26 @@ bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
     return BIZID_NOT_READY;
 }
 
+size_t bizid_try_read(bizid_series *series, const bizid_request *request, uint64_t most,
+                      char separator, char *buffer, size_t size)
+{
+    route to;
+    if (most == 0 || size <= BIZID_NUMBER_MAX ||
+        find_route(series, request, &to, NULL) != BIZID_OK) {
+        return 0;
+    }
+    size_t used = to.issuer->take_run ? to.issuer->take_run(to.runtime, to.definition, to.request,
+                                                            most, separator, buffer, size)
+                                      : 0;
+    bizid_number number;
+    if (used == 0 && take(series, request, &number)) {
+        memcpy(buffer, number.text, number.length);
+        buffer[number.length] = separator;
+        return number.length + 1;
+    }
+    return used;
+}
+
 bizid_status bizid_peek(bizid_series *series, const bizid_request *request, bizid_number *number,
                         bizid_error *error)
 {

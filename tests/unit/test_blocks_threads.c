@@ -126,6 +126,23 @@ static void trying_never_waits(void **state)
     assert_int_equal(bizid_try_next(ordered, NULL, &self->number, NULL), BIZID_NOT_READY);
 }
 
+static void runs_are_read_to_the_last_number_in_hand(void **state)
+{
+    host *self = *state;
+    bizid_series *series = prepare(self, "{seq}", "20");
+    char buffer[BIZID_NUMBER_MAX + 1];
+    assert_int_equal(bizid_try_read(series, NULL, 3, ' ', buffer, sizeof buffer), 0);
+    draw(self, series, 1);
+    faults.refusals = FAULTS_FOR_EVER;
+    g_autoptr(GString) read = g_string_new(NULL);
+    for (size_t size = 1; size > 0;) {
+        size = bizid_try_read(series, NULL, 3, ' ', buffer, sizeof buffer);
+        assert_true(read->len > 0 || size == strlen("2 3 4 "));
+        g_string_append_len(read, buffer, (gssize)size);
+    }
+    assert_string_equal(read->str, "2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 ");
+}
+
 static void the_cache_is_bounded(void **state)
 {
     host *self = *state;
@@ -183,6 +200,7 @@ int main(void)
         HOST_TEST(revoked_blocks_are_dropped_by_cursors_too),
         HOST_TEST(a_block_that_is_revoked_on_its_way_is_dropped),
         HOST_TEST(trying_never_waits),
+        HOST_TEST(runs_are_read_to_the_last_number_in_hand),
         HOST_TEST(the_cache_is_bounded),
         HOST_TEST(blocks_of_a_finished_period_are_swept_away),
         HOST_TEST(a_one_shot_process_reserves_what_it_uses_with_no_thread),
