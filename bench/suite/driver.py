@@ -1,7 +1,7 @@
 """Probes that run the C driver."""
 import json
 import subprocess
-from typing import Callable, Optional, Sequence
+from typing import Any, Callable, Optional, Sequence
 
 from .figures import Probe, Sample
 from .lab import ALL_CORES, DRIVER, LOAD_CORES, Lab
@@ -55,7 +55,7 @@ def library(store: Store, series: Series, interface: str = "shared", *,
     return lambda: drive(store.lab, flags, chosen, when_ready, may_fail)
 
 
-def fill(store: Store, series: Series, counters: int, **options: object) -> Sample:
+def fill(store: Store, series: Series, counters: int, **options: Any) -> Sample:
     """Draws one number from each counter, as fast as can be."""
     return library(store, series, "submit", counters=counters, window=2048, each_once=True,
                    warm_up=0, **options)()

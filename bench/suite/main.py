@@ -91,7 +91,7 @@ def _measure(groups: dict[str, Group], arguments: argparse.Namespace) -> int:
     if effort.smoke:
         print("This is a smoke run: its figures mean nothing.")
     print(table.HEADER)
-    figures = []
+    figures: list[Figure] = []
     for name, group in groups.items():
         for figure in _figures(group, effort, arguments.match):
             figures.append({"group": name, **figure})

@@ -1,6 +1,6 @@
 """The targets. Each is a ratio to a baseline that is timed in the same run."""
 import itertools
-from typing import Iterator
+from typing import Any, Iterator
 
 from . import commands, load, servers, stores
 from .driver import baseline, library
@@ -42,7 +42,7 @@ def shared_handle(lab: Lab) -> Iterator[Case]:
     yield Case("block, shared, 10,000 shops", many, printing, PRINTING, 3)
 
 
-def _incr(store: Store, **options: object) -> Probe:
+def _incr(store: Store, **options: Any) -> Probe:
     return baseline(store.lab, "incr", store=store.nodes[0].port, latency=True, **options)
 
 

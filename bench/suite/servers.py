@@ -39,9 +39,9 @@ def _start(lab: Lab, command: list[str], sign_of_life: str) -> Process:
 
 def fetch(url: str, method: str = "GET", headers: Optional[dict[str, str]] = None,
           tls: Optional[Certificates] = None) -> str:
-    opener = urllib.request.build_opener(
-        urllib.request.ProxyHandler({}),
-        urllib.request.HTTPSHandler(context=tls and ssl.create_default_context(cafile=tls.ca)))
+    trust = ssl.create_default_context(cafile=tls.ca) if tls else None
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                         urllib.request.HTTPSHandler(context=trust))
     with opener.open(urllib.request.Request(url, method=method, headers=headers or {}),
                      timeout=60) as reply:
         return str(reply.read().decode())

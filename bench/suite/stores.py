@@ -23,7 +23,8 @@ class Series:
         self.parameter = parameter if template and "{" + str(parameter) in template else None
         self.prefix = prefix
         self.options = {key.replace("_", "-"): value for key, value in options.items()}
-        self.options["namespace"] = name
+        if "uuid7" not in options:
+            self.options["namespace"] = name
         if template:
             self.options["timezone"] = "UTC"
         self.needs_key = options.get("mode") == "gapless"

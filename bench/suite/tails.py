@@ -70,7 +70,7 @@ def _through_failover(lab: Lab, series: Series) -> Sample:
         sample = library(store, series, threads=4, counters=100, latency=True, seconds=8,
                          when_ready=crash.start, may_fail=True)()
         group.primary(other_than=old)
-        return sample
+    return sample
 
 
 def failover(lab: Lab) -> Iterator[Case]:
