@@ -67,11 +67,17 @@ def test_an_acl_user_needs_only_bizid_keys(bizid, redis):
 
 @pytest.mark.parametrize("rule, needed", [("-info", "INFO"), ("-@dangerous", "INFO"),
                                           ("-@scripting", "EVAL"), ("-time", "TIME"),
-                                          ("-hset", "HASH COMMAND"), ("-hdel", "HDEL")])
+                                          ("-hset", "HASH COMMAND")])
 def test_init_names_a_command_that_is_denied(bizid, redis, rule, needed):
     message = bizid.fails(1, "init", "--store", as_user(redis, rule))
     assert needed in message.upper()
     bizid("init", "--store", as_user(redis))
+
+
+def test_doctor_names_a_command_that_only_pruning_needs(bizid, redis):
+    bizid.env["BIZID_STORE"] = as_user(redis, "-hdel")
+    bizid("init")
+    assert "HDEL" in bizid.run("doctor").stdout
 
 
 def test_a_stock_redis_that_may_not_be_asked_to_save(bizid, tmp_path):

@@ -45,10 +45,14 @@ def isolate(servers: Watched, primary: Redis, replica: Redis) -> None:
 
 
 def rejoin(servers: Watched, old: Redis, new: Redis) -> None:
+    """Ends an isolation. Time-outs grow, so that a busy machine causes no second failover."""
     if isinstance(servers, Cluster):
-        old.configure({"cluster-node-timeout": 2000})
+        for node in servers.nodes:
+            node.configure({"cluster-node-timeout": 15_000})
         servers.heal()
     else:
+        for sentinel in servers.sentinels:
+            sentinel.call("SENTINEL", "SET", servers.NAME, "down-after-milliseconds", 30_000)
         old.proxy.heal()
     old.wait_for_sync(new)
 

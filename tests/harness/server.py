@@ -24,6 +24,18 @@ def redis_program() -> str:
     raise FileNotFoundError(f"{name} is not installed; install it or set BIZID_TEST_REDIS")
 
 
+class _Connection(redis.Connection):
+    """redis-py's own TLS connection reads the system's certificates each time, which is slow."""
+
+    def __init__(self, tls: Optional[Certificates], **options: Any) -> None:
+        super().__init__(**options)
+        self._tls = tls
+
+    def _connect(self) -> Any:
+        plain = super()._connect()
+        return self._tls.client_context.wrap_socket(plain) if self._tls else plain
+
+
 class Redis:
     """A started server with stock settings but for `settings`, in a new directory under `parent`.
 
@@ -112,21 +124,17 @@ class Redis:
         self.process.thaw()
 
     def _connection_options(self) -> dict[str, Any]:
-        options = {"host": "127.0.0.1", "port": self.own_port, "password": self.password,
-                   "socket_timeout": 10}
-        if self.tls:
-            options |= {"ssl_ca_certs": str(self.tls.ca), "ssl_keyfile": str(self.tls.client_key),
-                        "ssl_certfile": str(self.tls.client_cert)}
-        return options
+        return {"host": "127.0.0.1", "port": self.own_port, "password": self.password,
+                "socket_timeout": 10}
 
     def client(self, **options: Any) -> redis.Redis:
         """A redis-py client that goes round the proxy."""
-        return redis.Redis(ssl=bool(self.tls), **{**self._connection_options(), **options})
+        return redis.Redis(connection_pool=redis.ConnectionPool(
+            _Connection, tls=self.tls, **{**self._connection_options(), **options}))
 
     def call(self, *command: object) -> Any:
         """One command on a new connection that goes round the proxy. The reply is raw text."""
-        kind = redis.SSLConnection if self.tls else redis.Connection
-        connection = kind(decode_responses=True, **self._connection_options())
+        connection = _Connection(self.tls, decode_responses=True, **self._connection_options())
         try:
             connection.send_command(*command)
             return connection.read_response()

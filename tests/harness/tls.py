@@ -1,4 +1,5 @@
 """A throwaway certificate authority."""
+import ssl
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,6 +15,9 @@ class Certificates:
                   "-addext", "basicConstraints=critical,CA:FALSE")
         self.cert, self.key = self._make("server", *signed, "-addext", f"subjectAltName={names}")
         self.client_cert, self.client_key = self._make("client", *signed)
+        self.client_context = ssl.create_default_context(cafile=self.ca)
+        self.client_context.check_hostname = False  # some tests give the server a wrong name
+        self.client_context.load_cert_chain(self.client_cert, self.client_key)
 
     def _make(self, name: str, *options: str) -> tuple[Path, Path]:
         cert, key = self.directory / f"{name}.crt", self.directory / f"{name}.key"
