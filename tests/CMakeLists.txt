@@ -19,9 +19,7 @@ bizid_test_programs(tools tools/*.c)
 
 if(BIZID_FUZZ)
   bizid_test_programs(fuzzers fuzz/fuzz_*.c -fsanitize=fuzzer)
-  if(TARGET fuzz_resp)
-    target_sources(fuzz_resp PRIVATE ../src/server/resp/parser.c)
-  endif()
+  target_sources(fuzz_resp PRIVATE ../src/server/resp/parser.c)
 endif()
 
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
