@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <string.h>
+#include <sys/eventfd.h>
 
 typedef struct reading {
     bz_query *query;
@@ -22,6 +23,9 @@ void bz_exchange_resume(bz_exchange *exchange)
 {
     bz_site *site = exchange->site;
     MHD_resume_connection(exchange->connection);
+    if (!atomic_exchange(&site->woken, true)) {
+        (void)eventfd_write(site->wake, 1);
+    }
     site->resuming--;
 }
 

@@ -16,6 +16,8 @@ typedef struct bz_site {
     unsigned suspended;
     unsigned audits;
     atomic_uint resuming; /* suspended connections that another thread may still touch */
+    int wake;             /* an eventfd, since libmicrohttpd wakes only loops of its own */
+    atomic_bool woken;
 } bz_site;
 
 typedef enum bz_stage { BZ_IDLE, BZ_READING, BZ_SUSPENDED, BZ_SENDING } bz_stage;

@@ -5,6 +5,8 @@
 #include "server/text.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 enum {
@@ -105,8 +107,28 @@ static bool has_requests(const bz_http *http)
     return false;
 }
 
+/* Waits for a socket, as the daemon would, or for a connection to be resumed. */
+static void wait_for_either(bz_http *http, int32_t wait_ms)
+{
+    bz_site *site = &http->site;
+    const union MHD_DaemonInfo *info = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD);
+    struct pollfd watched[] = {{site->wake, POLLIN, 0}, {info->epoll_fd, POLLIN, 0}};
+    MHD_UNSIGNED_LONG_LONG due_ms = 0;
+    bool work_left = MHD_get_timeout(http->daemon, &due_ms) == MHD_YES && due_ms == 0;
+    (void)poll(watched, G_N_ELEMENTS(watched), work_left ? 0 : wait_ms);
+    if (watched[0].revents != 0) {
+        eventfd_t wakes = 0;
+        (void)eventfd_read(site->wake, &wakes);
+        site->woken = false;
+    }
+}
+
 static void turn(bz_http *http, int32_t wait_ms)
 {
+    if (http->site.suspended > 0) {
+        wait_for_either(http, wait_ms);
+        wait_ms = 0;
+    }
     (void)MHD_run_wait(http->daemon, wait_ms);
     http->site.now_ms = coarse_ms();
 }
@@ -171,6 +193,7 @@ static void free_http(bz_http *http)
 {
     g_clear_pointer(&http->daemon, MHD_stop_daemon);
     bz_pool_free(http->site.scrapers);
+    close(http->site.wake);
     g_free(http);
 }
 
@@ -182,9 +205,11 @@ bizid_status bz_http_start(bz_service *service, bz_port *port, const bz_tls *tls
     http->site.meter = &service->meters[BZ_HTTP];
     http->site.scrapers = bz_pool_new(SCRAPERS, service->options.store_timeout_ms);
     http->site.now_ms = coarse_ms();
+    http->site.wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     http->port = port;
     http->daemon = start_daemon(http, tls);
-    if (http->daemon == NULL || pthread_create(&http->thread, NULL, run, http) != 0) {
+    if (http->site.wake < 0 || http->daemon == NULL ||
+        pthread_create(&http->thread, NULL, run, http) != 0) {
         free_http(http);
         return bz_fail(error, BIZID_FAILED, "libmicrohttpd could not start on %s%s", port->name,
                        tls->context != NULL ? "; check that it was built with TLS" : "");
