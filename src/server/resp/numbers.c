@@ -70,12 +70,12 @@ static void find_and_submit(void *context, const bizid_error *refusal)
 static size_t answer_from_block(bz_client *client, bizid_series *series, const bz_query *query,
                                 size_t repeats)
 {
-    bizid_number number;
+    char numbers[BZ_RESP_RUN_SIZE];
     size_t answered = 0;
-    while (answered < repeats &&
-           bizid_try_next(series, &query->request, &number, NULL) == BIZID_OK) {
-        bz_resp_bulk(client->output, number.text, number.length);
-        answered++;
+    for (size_t size = 1; size > 0 && answered < repeats;) {
+        size = bizid_try_read(series, &query->request, repeats - answered, '\0', numbers,
+                              sizeof numbers);
+        answered += bz_resp_each_text(client->output, numbers, size);
     }
     return answered;
 }
