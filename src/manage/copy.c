@@ -1,6 +1,7 @@
 /* The target is halted before the source is retired, and resumed only when it is whole. So at no
  * moment can both issue, and an interrupted copy is known by its halted target. */
 #include "base/error.h"
+#include "manage/copy_mark.h"
 #include "manage/records.h"
 #include "manage/report.h"
 
@@ -26,10 +27,10 @@ static bizid_status open_side(bizid_store *store, side *it, bizid_error *error)
     return BIZID_OK;
 }
 
-static bool note_any(void *any, G_GNUC_UNUSED const bz_record *record)
+static bool note_any(void *any, const bz_record *record)
 {
-    *(bool *)any = true;
-    return false;
+    *(bool *)any = !bz_is_copy_mark(record);
+    return bz_is_copy_mark(record);
 }
 
 static bizid_status check_used(const side *it, bool *used, bizid_error *error)
@@ -129,6 +130,7 @@ static bizid_status hand_over(side *source, side *target, bizid_error *error)
     BZ_TRY(check_suitable(source, target, error));
     BZ_TRY(BZ_ASK(target->runtime, halt, BZ_ALL_SHARDS, error));
     BZ_TRY(check_unused(target, &refusal, error));
+    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_BEGUN, error));
     BZ_TRY(BZ_ASK(source->runtime, retire, target->address, error));
     /* Series may have been added, or another copy have come first, up to that moment. */
     BZ_TRY(check_source(source, error));
@@ -146,6 +148,9 @@ typedef struct transfer {
 static bool move_record(void *context, const bz_record *record)
 {
     transfer *state = context;
+    if (bz_is_copy_mark(record)) {
+        return true;
+    }
     state->counters += record->kind == BZ_RECORD_COUNTER;
     state->entries += record->kind == BZ_RECORD_ENTRY;
     /* A head start that never jumped raises nothing, but would stretch a real floor's period. */
@@ -179,6 +184,7 @@ static bizid_status fill_target(const side *source, const side *target, char **j
     bizid_status status = move_all(source, shards, &state);
     bz_writer_clear(&state.writer);
     BZ_TRY(status);
+    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_WHOLE, error));
 
     g_autoptr(bz_catalog) catalog = bz_catalog_new(source->survey.entries, source->survey.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();

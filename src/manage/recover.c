@@ -1,6 +1,7 @@
 /* All input is read and checked first. Then the shards in doubt are halted, raised and resumed. */
 #include "base/error.h"
 #include "issue/series.h"
+#include "manage/copy_mark.h"
 #include "manage/raises.h"
 #include "manage/records.h"
 #include "manage/report.h"
@@ -32,6 +33,19 @@ static bizid_status check_request(const bizid_recovery *recovery, const bz_surve
                        "export\"");
     }
     return BIZID_OK;
+}
+
+static bizid_status check_whole(bz_runtime *runtime, const bizid_recovery *recovery,
+                                bizid_error *error)
+{
+    bz_copy_stage stage = BZ_NO_COPY;
+    BZ_TRY(recovery->evidence ? BIZID_OK : bz_copy_mark_read(runtime, &stage, error));
+    return stage != BZ_COPY_BEGUN
+               ? BIZID_OK
+               : bz_fail(error, BIZID_INVALID,
+                         "a copy into this store was cut short, so no skip can be known to be "
+                         "enough; run the same \"bizid copy\" again or, if its source is lost, "
+                         "\"bizid recover - < numbers.txt\"");
 }
 
 static bool is_known(const GPtrArray *history, const bz_change *change)
@@ -104,6 +118,7 @@ bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, c
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     BZ_TRY(bz_survey_take(runtime, &survey, error));
     BZ_TRY(check_request(recovery, &survey, error));
+    BZ_TRY(check_whole(runtime, recovery, error));
     guint stored = survey.entries->len;
     if (recovery->definitions && add_export(&survey, recovery->definitions, now_ms, error)) {
         bz_error_prefix(error, "the definitions");

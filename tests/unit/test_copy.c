@@ -1,5 +1,6 @@
 /* Moving a whole store, from each kind to the other. */
 #include "issue/runtime.h"
+#include "manage/copy_mark.h"
 #include "support/operator.h"
 
 static host *open_other_kind(const host *source)
@@ -97,6 +98,9 @@ static const bz_store_ops *real_operations;
 static bizid_status put_then_fail(bz_store *store, bz_put_mode mode, const bz_record *records,
                                   size_t count, bool *found, bizid_error *error)
 {
+    if (bz_is_copy_mark(records)) {
+        return real_operations->put(store, mode, records, count, found, error);
+    }
     real_operations->put(store, mode, records, count / 2, found, error);
     *error = (bizid_error){BIZID_FAILED, "the disk is full"};
     return BIZID_FAILED;
@@ -121,9 +125,13 @@ static void an_interrupted_copy_is_run_again(void **state)
     host *again = host_open(target->place);
     assert_string_equal(next_of(source, "t", HOST_SHOP("A")), "stopped");
     assert_string_equal(next_of(again, "t", HOST_SHOP("A")), "stopped");
+    const bizid_recovery by_skipping = {.skip = 1};
+    HOST_REFUSES(again, bizid_recover(again->store, &by_skipping, new_report(), &again->error),
+                 BIZID_INVALID, "a copy into this store was cut short");
     HOST_MUST(source, copy(source, again));
     assert_string_equal(next_of(again, "t", HOST_SHOP("A")), "A0006");
     assert_string_equal(next_of(again, "t", HOST_SHOP("B")), "B0007");
+    HOST_MUST(again, bizid_recover(again->store, &by_skipping, new_report(), &again->error));
     host_close(again);
     other_host_free(target);
 }
