@@ -226,13 +226,14 @@ static void submit_together(worker *self, submission *slots, size_t count)
 uint64_t submit_calls(worker *self, uint64_t calls)
 {
     size_t window = (size_t)self->work->window;
-    g_autofree submission *slots = g_new(submission, window);
+    submission *slots = g_new(submission, window);
     uint64_t made = 0;
     while (made < calls) {
         size_t count = self->turn < self->turns ? MIN(window, self->turns - self->turn) : window;
         submit_together(self, slots, count);
         made += count;
     }
+    g_free(slots);
     return made;
 }
 

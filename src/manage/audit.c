@@ -154,8 +154,7 @@ static bizid_status account_for_entry(ledger *book, const bz_record *record, biz
     bizid_entry entry = {.state = record->void_note ? "void" : "issued",
                          .key = note.key ? note.key : "",
                          .issued_at_ms = note.issued_at_ms};
-    json_t *void_note =
-        record->void_note ? bz_void_note_read(record->void_note, &entry) : NULL;
+    json_t *void_note = record->void_note ? bz_void_note_read(record->void_note, &entry) : NULL;
     ++*(record->void_note ? &book->own.voided : &book->own.issued);
     book->expected = record->next;
     account_for(book, &frame, entry);

@@ -22,7 +22,7 @@ static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray
     do {
         const bz_operation read = {
             .name = salvage ? "salvage_catalog" : "read_catalog",
-            .ask = json_pack("{sI}", "since", (json_int_t)(since + entries->len)),
+            .ask = json_pack("{sI}", "since", (json_int_t)since + entries->len),
             .when_stopped = salvage};
         json_auto_t *result = NULL;
         bz_ticket ticket = {0};

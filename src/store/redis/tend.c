@@ -181,7 +181,8 @@ static void take_results(bz_redis *redis, bz_primary *primary, const bz_round *r
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const json_t *result = round->results[shard];
-        if (!result || (bz_member_flag(result, "doubt") && !doubt)) {
+        bool doubted = bz_member_flag(result, "doubt");
+        if (!result || (doubted && !doubt)) {
             continue;
         }
         visit->running[shard] = bz_member_flag(result, "running");
@@ -195,7 +196,7 @@ static void take_results(bz_redis *redis, bz_primary *primary, const bz_round *r
             redis->shards[shard].leased = bz_member_flag(result, "leased");
             redis->shards[shard].forks = bz_disk_forks(visit->disk);
         }
-        if (bz_member_flag(result, "doubt")) {
+        if (doubted) {
             set_trouble(redis, shard, doubt, &told);
         } else if (!visit->running[shard] || json_object_get(result, "stop")) {
             take_stop(redis, shard, result, &told);
