@@ -5,7 +5,7 @@ max_line_length = 100
 -- ones: they are unused where they stand (211), and look like globals where they are used.
 files['src/store/redis/scripts'] = {
     read_globals = {
-        'redis', 'cjson', 'cmsgpack', 'KEYS', 'ARGV',
+        'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
         'sub', 'format', 'plus', 'stamp',
         'ARITY', 'quick', 'total',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
@@ -14,5 +14,5 @@ files['src/store/redis/scripts'] = {
     },
     globals = { 'replies' },
     ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/Roll', '241/Stamp',
-               '241/Recovery', '211/plus', '211/DAY_MS', '211/server_ms', '231/stamp' },
+               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/stamp' },
 }

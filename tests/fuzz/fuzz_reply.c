@@ -1,7 +1,7 @@
 /* The input as the text of each reply that is read: INFO, CLUSTER NODES, an error, a redirection,
  * and what the scripts give. */
+#include "store/redis/packing.h"
 #include "store/redis/reply.h"
-#include "store/redis/state.h"
 
 #include <string.h>
 
@@ -36,8 +36,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_true(bz_reply_check(&refusal, "a:1", "INFO", &error) != BIZID_OK);
     g_assert_true(g_utf8_validate(error.message, -1, NULL));
 
-    bz_answer answer = bz_answer_parse(text);
-    g_assert_true(answer.note >= text && answer.note <= text + strlen(text));
+    g_autoptr(GString) bytes = g_string_new_len((const char *)data, (gssize)size);
+    redisReply packed = {.type = REDIS_REPLY_STRING, .str = bytes->str, .len = size};
+    bz_answer answer = bz_answer_unpack(&packed, 1);
+    g_assert_true(!answer.note || strlen(answer.note) < size);
 
     json_auto_t *result = json_loads(text, 0, NULL);
     bz_identity_from_json(result);

@@ -20,10 +20,10 @@ static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray
 {
     size_t length = 0;
     do {
-        const bz_operation read = {
-            .name = salvage ? "salvage_catalog" : "read_catalog",
-            .ask = json_pack("{sI}", "since", (json_int_t)since + entries->len),
-            .when_stopped = salvage};
+        const bz_operation read = {.name = salvage ? "salvage_catalog" : "read_catalog",
+                                   .ask =
+                                       json_pack("{sI}", "since", (json_int_t)since + entries->len),
+                                   .when_stopped = salvage};
         json_auto_t *result = NULL;
         bz_ticket ticket = {0};
         BZ_TRY(bz_operate(redis, read, BZ_CATALOG, &result, &ticket, error));

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Sockets block for a slice at a time: one system call for a prompt reply, and no long wait. */
-enum { SLICE_US = 25000, CHUNK = 16384 };
+enum { SLICE_US = 25000, CHUNK = 16384, HEADER_MAX = 24 };
 
 static bizid_status lost(const bz_connection *connection, const char *cause, bizid_error *error)
 {
@@ -175,39 +175,48 @@ bool bz_connection_dropped(const bz_connection *connection)
     return poll(&(struct pollfd){.fd = connection->socket, .events = POLLIN}, 1, 0) != 0;
 }
 
-void bz_append_decimal(GString *out, uint64_t number, size_t width)
+char *bz_put_decimal(char *out, uint64_t number, size_t width)
 {
-    char digits[20];
-    size_t length = 0;
-    do {
-        digits[sizeof digits - ++length] = (char)('0' + number % 10);
-    } while ((number /= 10) > 0 || length < width);
-    g_string_append_len(out, digits + sizeof digits - length, (gssize)length);
+    size_t length = 1;
+    for (uint64_t rest = number / 10; rest > 0; rest /= 10) {
+        length++;
+    }
+    length = MAX(length, width);
+    for (size_t at = length; at-- > 0; number /= 10) {
+        out[at] = (char)('0' + number % 10);
+    }
+    return out + length;
 }
 
-static void end_line(GString *out)
+static char *put_header(char *out, char marker, size_t count)
 {
-    g_string_append_c(out, '\r');
-    g_string_append_c(out, '\n');
+    *out = marker;
+    return mempcpy(bz_put_decimal(out + 1, count, 0), "\r\n", 2);
 }
 
-void bz_append_count(GString *out, char marker, size_t count)
+void bz_append_count(GString *out, size_t count)
 {
-    g_string_append_c(out, marker);
-    bz_append_decimal(out, count, 0);
-    end_line(out);
+    char header[HEADER_MAX];
+    g_string_append_len(out, header, put_header(header, '*', count) - header);
+}
+
+char *bz_append_blank_word(GString *out, size_t length)
+{
+    size_t used = out->len;
+    g_string_set_size(out, used + HEADER_MAX + length + 2);
+    char *word = put_header(out->str + used, '$', length);
+    out->len = (size_t)((char *)mempcpy(word + length, "\r\n", 2) - out->str);
+    return word;
 }
 
 void bz_append_word(GString *out, const char *word, size_t length)
 {
-    bz_append_count(out, '$', length);
-    g_string_append_len(out, word, (gssize)length);
-    end_line(out);
+    memcpy(bz_append_blank_word(out, length), word, length);
 }
 
 void bz_connection_queue(bz_connection *connection, const char *const *words)
 {
-    bz_append_count(connection->out, '*', g_strv_length((char **)words));
+    bz_append_count(connection->out, g_strv_length((char **)words));
     for (; *words; words++) {
         bz_append_word(connection->out, *words, strlen(*words));
     }

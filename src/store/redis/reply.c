@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { STAMP_DIGITS = 15 };
@@ -114,19 +113,6 @@ int64_t bz_member_number(const json_t *object, const char *name)
 bool bz_member_flag(const json_t *object, const char *name)
 {
     return json_is_true(json_object_get(object, name));
-}
-
-bz_answer bz_answer_parse(const char *line)
-{
-    bz_answer got = {.outcome = *line};
-    uint64_t *const fields[] = {&got.first,     &got.granted,  &got.count,
-                                &got.confirmed, &got.wait_for, &got.wishes};
-    char *rest = (char *)line + (*line != '\0');
-    for (size_t index = 0; index < G_N_ELEMENTS(fields); index++) {
-        *fields[index] = strtoull(rest, &rest, 10);
-    }
-    got.note = rest + (*rest != '\0');
-    return got;
 }
 
 json_t *bz_script_serial(uint64_t serial)

@@ -32,20 +32,6 @@ const char *bz_member_text(const json_t *object, const char *name);
 int64_t bz_member_number(const json_t *object, const char *name);
 bool bz_member_flag(const json_t *object, const char *name);
 
-/* A line of the reserving script's reply. */
-typedef struct bz_answer {
-    char outcome;
-    uint64_t first;
-    uint64_t granted;
-    uint64_t count;
-    uint64_t confirmed;
-    uint64_t wait_for;
-    uint64_t wishes;
-    const char *note;
-} bz_answer;
-
-bz_answer bz_answer_parse(const char *line);
-
 /* Scripts take serials as 19 digits, and stamps as the first 15 of a replication id. */
 #define BZ_SERIAL_FORMAT "%019" G_GUINT64_FORMAT
 #define BZ_STAMP_FORMAT "%015" G_GINT64_MODIFIER "x"

@@ -4,15 +4,13 @@
 #include "store/redis/disk.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
+#include "store/redis/packing.h"
 #include "store/redis/reply.h"
 #include "store/redis/steward.h"
 
 #include <string.h>
 
-/* As in scripts/reserve.lua. */
-enum { ISSUED = 'i', REPLAYED = 'r', WAIT = 'w', EXHAUSTED = 'e', PRUNED = 'p', GAPLESS = 'g' };
-enum { CONFIRM_SOON = 1, CONFIRM_NOW = 2, HEAD_STARTS = 4, IMMEDIATE = 8 };
-enum { SERIAL_DIGITS = 19, GENERATION_DIGITS = 8, DAY_DIGITS = 6, LAST_DAY = 999999 };
+enum { LAST_DAY = 999999 };
 
 typedef struct item {
     bz_reservation *reservation;
@@ -26,7 +24,6 @@ typedef struct item {
 typedef struct bz_reserver {
     pthread_mutex_t lock;
     GArray *items;
-    GString *text;
     size_t call_count;
     size_t lengths[BZ_SHARDS];
     bz_script_call calls[BZ_SHARDS];
@@ -37,7 +34,6 @@ bz_reserver *bz_reserver_new(void)
     bz_reserver *reserver = g_new0(bz_reserver, 1);
     pthread_mutex_init(&reserver->lock, NULL);
     reserver->items = g_array_new(FALSE, FALSE, sizeof(item));
-    reserver->text = g_string_new(NULL);
     return reserver;
 }
 
@@ -47,71 +43,7 @@ void bz_reserver_free(bz_reserver *reserver)
         bz_script_call_clear(&reserver->calls[index]);
     }
     g_array_unref(reserver->items);
-    g_string_free(reserver->text, TRUE);
     g_free(reserver);
-}
-
-static void append_field(GString *text, int64_t number)
-{
-    if (number < 0) {
-        g_string_append_c(text, '-');
-    }
-    bz_append_decimal(text, number < 0 ? -(uint64_t)number : (uint64_t)number, 0);
-    g_string_append_c(text, '|');
-}
-
-static void add_text(bz_script_call *call, GString *text)
-{
-    bz_script_call_add(call, text->str, text->len);
-    g_string_truncate(text, 0);
-}
-
-static void add_number(bz_script_call *call, GString *text, uint64_t number, size_t width)
-{
-    bz_append_decimal(text, number, width);
-    add_text(call, text);
-}
-
-static void add_details(bz_script_call *call, GString *text, const bz_reservation *reservation,
-                        int64_t now_ms)
-{
-    static const char purposes[] = {
-        [BZ_FOR_NUMBERS] = 'n', [BZ_FOR_BLOCK] = 'b', [BZ_FOR_LEDGER] = 'g', [BZ_FOR_LEASE] = 'l'};
-    const bz_counter *counter = &reservation->counter;
-    g_string_append_c(text, purposes[reservation->purpose]);
-    g_string_append(text, counter->daily ? "d|" : "-|");
-    append_field(text, (int64_t)reservation->least);
-    append_field(text, (int64_t)counter->headroom);
-    append_field(text, counter->period);
-    append_field(text, counter->ends_at_ms);
-    append_field(text, counter->keep_days);
-    append_field(text, now_ms);
-    g_string_append_c(g_string_append(text, counter->families), '|');
-    g_string_append_c(g_string_append(text, reservation->key ? reservation->key : ""), '|');
-    add_text(call, g_string_append(text, reservation->note ? reservation->note : ""));
-}
-
-/* The arguments that scripts/quick.lua lists. */
-static void encode(bz_redis *redis, const item *each, int64_t now_ms)
-{
-    const bz_reservation *reservation = each->reservation;
-    const bz_counter *counter = &reservation->counter;
-    const bz_shard *shard = &redis->shards[counter->shard];
-    bz_script_call *call = each->call;
-    GString *text = redis->reserver->text;
-    bz_script_call_add_key(call, shard->key, "");
-    bz_script_call_add(call, shard->token, strlen(shard->token));
-    add_number(call, text, each->asked_as.count, 0);
-    add_text(call, g_string_append(g_string_append_c(text, 'c'), counter->name));
-    add_number(call, text, reservation->count, 0);
-    add_number(call, text, counter->start, SERIAL_DIGITS);
-    add_number(call, text, counter->end, SERIAL_DIGITS);
-    if (reservation->purpose == BZ_FOR_NUMBERS && !reservation->key) {
-        bz_append_decimal(text, each->asked_as.generation, GENERATION_DIGITS);
-        bz_append_decimal(text, (uint64_t)(now_ms / BZ_DAY_MS), DAY_DIGITS);
-    }
-    add_text(call, text);
-    add_details(call, text, reservation, now_ms);
 }
 
 static bz_script_call *call_for(bz_redis *redis, unsigned shard)
@@ -163,7 +95,8 @@ static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t co
                          .call = call_for(redis, shard),
                          .asked_as = redis->memory.shards[shard]};
             each.position = reserver->lengths[each.call - reserver->calls]++;
-            encode(redis, &each, now_ms);
+            bz_ask_pack(each.call, &redis->shards[shard], &each.asked_as, reservations[index],
+                        now_ms);
             g_array_append_val(reserver->items, each);
         }
     }
@@ -195,32 +128,32 @@ static void settle(bz_redis *redis, const item *each)
     reservation->first = got->first;
     reservation->granted = got->granted;
     switch (got->outcome) {
-    case ISSUED:
-    case REPLAYED:
-    case WAIT:
+    case BZ_ANSWER_ISSUED:
+    case BZ_ANSWER_REPLAYED:
+    case BZ_ANSWER_WAIT:
         break;
-    case EXHAUSTED:
+    case BZ_ANSWER_EXHAUSTED:
         reservation->status = BIZID_EXHAUSTED;
         return;
-    case PRUNED:
+    case BZ_ANSWER_PRUNED:
         reservation->status = bz_fail_pruned(reservation->error);
         return;
-    case GAPLESS:
+    case BZ_ANSWER_GAPLESS:
         reservation->status = bz_fail_gapless(reservation->error);
         return;
     default:
         wait_with(redis, each, bz_shard_want_tending(redis, shard));
         return;
     }
-    reservation->earlier_note = got->outcome == REPLAYED ? g_strdup(got->note) : NULL;
+    reservation->earlier_note = got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->note) : NULL;
     if (got->wait_for > got->confirmed) {
         bz_ticket ticket =
             bz_shard_want_confirming(redis, shard, &each->asked_as, got->wait_for, BZ_NOW);
-        ticket.holds_numbers = got->outcome != WAIT;
+        ticket.holds_numbers = got->outcome != BZ_ANSWER_WAIT;
         wait_with(redis, each, ticket);
-    } else if (got->wishes & (CONFIRM_NOW | CONFIRM_SOON)) {
+    } else if (got->wishes & (BZ_WISH_CONFIRM_NOW | BZ_WISH_CONFIRM_SOON)) {
         bz_shard_want_confirming(redis, shard, &each->asked_as, got->count,
-                                 got->wishes & CONFIRM_NOW ? BZ_NOW : BZ_SOON);
+                                 got->wishes & BZ_WISH_CONFIRM_NOW ? BZ_NOW : BZ_SOON);
     }
 }
 
@@ -255,7 +188,7 @@ static void take_replies_as_confirmed(bz_redis *redis, GArray *items)
     bz_disk disk = BZ_DISK_NONE;
     for (guint index = 0; index < items->len; index++) {
         item *each = &g_array_index(items, item, index);
-        if (!(each->got.wishes & IMMEDIATE)) {
+        if (!(each->got.wishes & BZ_WISH_IMMEDIATE)) {
             continue;
         }
         if (each->call->endpoint != checked) {
@@ -280,9 +213,10 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     GArray *items = reserver->items;
     for (guint index = 0; index < items->len; index++) {
         item *each = &g_array_index(items, item, index);
-        each->got = bz_answer_parse(bz_reply_text(bz_reply_at(each->call->reply, each->position)));
+        each->got = bz_answer_unpack(bz_reply_at(each->call->reply, each->position),
+                                     each->reservation->count);
         /* Before any confirmation is asked for, so that one serves for every shard. */
-        if (each->got.wishes & HEAD_STARTS && each->reservation->counter.spread) {
+        if (each->got.wishes & BZ_WISH_HEAD_STARTS && each->reservation->counter.spread) {
             write_head_starts(redis, &each->reservation->counter, now_ms, deadline, NULL);
         }
     }

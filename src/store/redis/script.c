@@ -48,10 +48,15 @@ void bz_script_call_add_key(bz_script_call *call, const char *key, const char *s
     call->key_count++;
 }
 
+char *bz_script_call_add_blank(bz_script_call *call, size_t length)
+{
+    call->argument_count++;
+    return bz_append_blank_word(call->arguments, length);
+}
+
 void bz_script_call_add(bz_script_call *call, const char *argument, size_t length)
 {
-    bz_append_word(call->arguments, argument, length);
-    call->argument_count++;
+    memcpy(bz_script_call_add_blank(call, length), argument, length);
 }
 
 static void queue_call(bz_connection *connection, bz_script script, const bz_script_call *call)
@@ -60,14 +65,14 @@ static void queue_call(bz_connection *connection, bz_script script, const bz_scr
     if (call->asking) {
         bz_connection_queue(connection, BZ_WORDS("ASKING"));
     }
-    bz_append_count(out, '*', 3 + call->key_count + call->argument_count);
+    bz_append_count(out, 3 + call->key_count + call->argument_count);
     const char *command = call->with_source ? "EVAL" : "EVALSHA";
     const char *body = call->with_source ? SOURCES[script] : digests[script];
     bz_append_word(out, command, strlen(command));
     bz_append_word(out, body, strlen(body));
     char key_count[24];
     bz_append_word(out, key_count,
-                   (size_t)g_snprintf(key_count, sizeof key_count, "%zu", call->key_count));
+                   (size_t)(bz_put_decimal(key_count, call->key_count, 0) - key_count));
     g_string_append_len(out, call->keys->str, (gssize)call->keys->len);
     g_string_append_len(out, call->arguments->str, (gssize)call->arguments->len);
 }

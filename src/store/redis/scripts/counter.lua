@@ -5,11 +5,18 @@ local Counter = {}
 local ZERO = '0000000000000000000'
 local HEADROOM_SECONDS = 900
 local SKIPS_KEPT = 8
-local STORED = {
-    'confirmed', 'written', 'written_at', 'grant', 'room', 'raised_ms', 'raised_next', 'period',
-    'families', 'ends_ms', 'keep', 'created_ms', 'created_next', 'ledger_first', 'block_first',
-    'block_end', 'skips',
-}
+local NO_TERMS = string.rep(' ', 24)
+
+-- Serials are strings of 19 digits, since Lua's numbers are exact only to 2^53. They compare as
+-- strings. Amounts, and differences that matter, are small enough to be numbers.
+local function plus(serial, amount)
+    if amount == 0 then
+        return serial
+    end
+    local low = sub(serial, 11) + amount % 1e9
+    return format('%010d%09d', sub(serial, 1, 10) + (amount - amount % 1e9 + low - low % 1e9) / 1e9,
+                  low % 1e9)
+end
 
 local function minus(high, low)
     return (sub(high, 1, 10) - sub(low, 1, 10)) * 1e9 + (sub(high, 11) - sub(low, 11))
@@ -53,12 +60,18 @@ local function jump(shard, counter)
 end
 
 function Counter.decode(shard, record)
-    local counter = { next = sub(record, 1, 19), generation = sub(record, 39, 46) + 0,
-                      day = sub(record, 47, 52) + 0 }
-    local values = cmsgpack.unpack(sub(record, 53))
-    for index, name in ipairs(STORED) do
-        counter[name] = values[index]
-    end
+    local taken, _, _, base, rest = struct.unpack('<ddc24c19', record)
+    local generation, day, confirmed, written, written_at, grant, room, raised_ms, raised_next,
+        period, families, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
+        block_end, skips = cmsgpack.unpack(sub(record, rest))
+    local counter = {
+        next = plus(base, taken), generation = generation, day = day, confirmed = confirmed,
+        written = written, written_at = written_at, grant = grant, room = room,
+        raised_ms = raised_ms, raised_next = raised_next, period = period, families = families,
+        ends_ms = ends_ms, keep = keep, created_ms = created_ms, created_next = created_next,
+        ledger_first = ledger_first, block_first = block_first, block_end = block_end,
+        skips = skips,
+    }
     if counter.generation ~= shard.generation then
         jump(shard, counter)
     end
@@ -73,21 +86,20 @@ function Counter.load(shard, field)
     return record and Counter.decode(shard, record)
 end
 
--- A record begins with what the quick path reads: the value, how far it may go unattended, the
--- generation and the day of last use.
-function Counter.save(shard, field, counter)
-    local unattended = counter.next
-    if counter.confirmed == counter.written and counter.ledger_first == '' then
-        unattended = plus(counter.next, math.max(
-            math.min(minus(counter.written, counter.next) - math.ceil(counter.room / 2), 1e15), 0))
+-- A record begins with what the quick path reads: how much it has taken since the record was saved,
+-- how much it may take, from callers who ask on which terms, and the value that it began at.
+function Counter.save(shard, field, counter, ask)
+    local c, allowed = counter, 0
+    if ask and c.confirmed == c.written and c.ledger_first == '' and c.next >= ask.start then
+        allowed = math.min(minus(c.written < ask.limit and c.written or ask.limit, c.next)
+                               - math.ceil(c.room / 2), 1e15)
     end
-    local values = {}
-    for index, name in ipairs(STORED) do
-        values[index] = counter[name]
-    end
-    Shard.write(shard, counter.written_at > shard.count, field,
-                format('%s%s%08d%06d', counter.next, unattended, counter.generation, counter.day)
-                    .. cmsgpack.pack(values))
+    Shard.write(shard, c.written_at > shard.count, field,
+                struct.pack('<ddc24c19', 0, allowed, ask and ask.terms or NO_TERMS, c.next)
+                    .. cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at,
+                                     c.grant, c.room, c.raised_ms, c.raised_next, c.period,
+                                     c.families, c.ends_ms, c.keep, c.created_ms, c.created_next,
+                                     c.ledger_first, c.block_first, c.block_end, c.skips))
 end
 
 -- The caller saves the counter next, so that is the write to be confirmed.
@@ -100,8 +112,9 @@ end
 -- Rule 1. Headroom follows the counter's own rate, within a tenth of what is left.
 function Counter.top_up(shard, counter, ask, after)
     local room = ask.headroom
-    if not ask.lease and counter.raised_ms > 0 then
-        local seconds = math.max((server_ms() - counter.raised_ms) / 1000, 1)
+    if not ask.lease and counter.created_ms > 0 then
+        local since_ms = counter.raised_ms > 0 and counter.raised_ms or counter.created_ms
+        local seconds = math.max((server_ms() - since_ms) / 1000, 1)
         local by_rate = minus(counter.next, counter.raised_next) / seconds * HEADROOM_SECONDS
         room = math.floor(math.max(room, math.min(by_rate, minus(ask.limit, after) / 10, 1e15)))
     end
@@ -153,7 +166,7 @@ function Counter.unseen(shard, period, families)
             if family == families then
                 counter.confirmed, counter.written = model.confirmed, model.written
                 counter.written_at, counter.grant = model.written_at, model.grant
-                counter.room, counter.raised_ms = model.grant, server_ms()
+                counter.room = model.grant
             end
         end
     end

@@ -1,18 +1,20 @@
--- Every other reservation. A reply is a line: outcome, first serial, amount, the shard's count and
--- confirmed count, the write to wait for, wishes, and any earlier note.
+-- Every other reservation. A reply packs the outcome, the shard's count and confirmed count, the
+-- first serial as an offset and a base, the amount, the write to wait for, wishes, and any earlier
+-- note. The quick path's ends with the base.
 local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 local KEY_LIFE_MS = DAY_MS
 
 local function read_ask(at)
-    local purpose, daily, least, headroom, period, ends_ms, keep, now_ms, families, key, note =
-        string.match(ARGV[at + 8], '^(.)(.)|(%d+)|(%d+)|(.-)|(.-)|(%d+)|(.-)|(.-)|(%x*)|(.*)$')
+    local _, count_seen, terms = struct.unpack('<ddc24', ARGV[at - 1])
+    local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
+        families, key, note = struct.unpack('<c1c1c19c19dddddddsss', ARGV[at])
     return {
-        field = ARGV[at + 3], amount = ARGV[at + 4] + 0, start = ARGV[at + 5], limit = ARGV[at + 6],
+        token = ARGV[at - 3], field = ARGV[at - 2], count_seen = count_seen, terms = terms,
         block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
-        daily = daily == 'd', least = least + 0, headroom = headroom + 0, period = period + 0,
-        ends_ms = ends_ms + 0, keep = keep + 0, now_ms = now_ms + 0, families = families,
-        key = key ~= '' and 'k' .. key, note = note,
+        daily = daily == 'd', start = start, limit = limit, amount = amount, least = least,
+        headroom = headroom, period = period, ends_ms = ends_ms, keep = keep, now_ms = now_ms,
+        families = families, key = key ~= '' and 'k' .. key, note = note,
     }
 end
 
@@ -22,8 +24,8 @@ local function reply(shard, outcome, first, amount, wait_for, wishes, note)
     elseif shard.immediate and outcome ~= WAIT then
         wishes = IMMEDIATE
     end
-    return format('%s %s %d %d %d %d %d ', outcome, first, amount, shard.count, shard.confirmed,
-                  wait_for, wishes) .. (note or '')
+    return struct.pack('<c1dddc19ddd', outcome, shard.count, shard.confirmed, 0, first, amount,
+                       wait_for, wishes) .. (note or '')
 end
 
 local function keys_of(shard, ask)
@@ -75,7 +77,7 @@ local function issue_without_headroom(shard, counter, ask, first, amount)
     take(counter, ask, first, plus(first, amount))
     counter.confirmed, counter.written, counter.written_at = first, counter.next, shard.count + 1
     counter.grant, counter.room = 0, 0
-    Counter.save(shard, ask.field, counter)
+    Counter.save(shard, ask.field, counter, ask)
     remember(shard, ask, first, amount, counter.written_at)
     return reply(shard, ISSUED, first, amount, counter.written_at, 0)
 end
@@ -90,7 +92,7 @@ local function issue_under_ceiling(shard, counter, ask, first, amount, wishes)
         or after > counter.written then
         Counter.top_up(shard, counter, ask, after)
     end
-    Counter.save(shard, ask.field, counter)
+    Counter.save(shard, ask.field, counter, ask)
     if not covered then
         return reply(shard, WAIT, first, 0, counter.written_at, wishes)
     end
@@ -131,15 +133,16 @@ local function reserve(shard, ask)
 end
 
 local function attend(index)
-    local at = (index - 1) * ARITY
-    local shard, ask = Shard.open(KEYS[index], ARGV[at + 1], ARGV[at + 2] + 0), read_ask(at)
+    local ask = read_ask(index * ARITY)
+    local shard = Shard.open(KEYS[index], ask.token, ask.count_seen)
     if not shard or ask.ledger and not Shard.ledger_is_whole(shard) then
-        return TEND .. ' 0 0 0 0 0 0 '
+        return TEND
     end
     return replay(shard, ask) or reserve(shard, ask)
 end
 
-for index = #replies + 1, total do
-    replies[index] = quick(index) or attend(index)
+local first_left = #replies + 1
+for index = first_left, total do
+    replies[index] = index > first_left and quick(index) or attend(index)
 end
 return replies

@@ -143,7 +143,7 @@ function Roll.confirm(shard, ask)
         Roll.save(shard, roll, seen, false)
     end
     shard.confirmed = ask.count
-    Shard.write(shard, false, ':confirmed', integer(ask.count))
+    Shard.write(shard, false)
     return {}
 end
 

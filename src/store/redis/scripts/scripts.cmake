@@ -4,5 +4,5 @@ function(bizid_script symbol)
   bizid_embed(bizid_objects ${symbol} ${ARGN})
 endfunction()
 
-bizid_script(bz_reserve_lua serial quick shard counter reserve)
-bizid_script(bz_operate_lua serial shard counter records catalog roll stamp recovery operate)
+bizid_script(bz_reserve_lua prelude quick shard counter reserve)
+bizid_script(bz_operate_lua prelude shard counter records catalog roll stamp recovery operate)

@@ -2,6 +2,7 @@
 -- starts, "f" floors, "p" pruning marks and, in the catalog, "d" definitions.
 local Shard = {}
 
+local format = string.format
 local DAY_MS = 86400000
 local clock
 
@@ -20,13 +21,13 @@ end
 -- `count` numbers the shard's writes. Those up to `confirmed` are held by every place that the
 -- server could come back from, and `dirty` is the last that needs to be.
 function Shard.load(key)
-    local found = redis.call('HMGET', key, ':token', ':count', ':confirmed', ':dirty', ':state')
+    local found = redis.call('HMGET', key, ':token', ':counts', ':state')
     if not found[1] then
         return nil
     end
-    local shard = cjson.decode(found[5])
+    local shard = cmsgpack.unpack(found[3])
     shard.key, shard.token = key, found[1]
-    shard.count, shard.confirmed, shard.dirty = found[2] + 0, found[3] + 0, found[4] + 0
+    shard.count, shard.confirmed, shard.dirty = struct.unpack('<ddd', found[2])
     return shard
 end
 
@@ -36,8 +37,8 @@ function Shard.write(shard, vital, ...)
     if vital then
         shard.dirty = shard.count
     end
-    redis.call('HSET', shard.key, ':count', integer(shard.count), ':dirty', integer(shard.dirty),
-               ...)
+    redis.call('HSET', shard.key, ':counts',
+               struct.pack('<ddd', shard.count, shard.confirmed, shard.dirty), ...)
 end
 
 -- The token sums up the state. A host that brings another one has to have the shard tended.
@@ -49,8 +50,7 @@ function Shard.save(shard, vital)
         cause = shard.cause, jumped_at = shard.jumped_at, recovered = shard.recovered,
         immediate = shard.immediate, stop = shard.stop, halted_by = shard.halted_by,
     }
-    Shard.write(shard, vital, ':token', shard.token, ':confirmed', integer(shard.confirmed),
-                ':state', cjson.encode(state))
+    Shard.write(shard, vital, ':token', shard.token, ':state', cmsgpack.pack(state))
 end
 
 function Shard.stop(shard, kind, detail)
