@@ -19,6 +19,15 @@ static uint64_t atomic_adds(worker *self, uint64_t calls)
     return calls;
 }
 
+static uint64_t clock_readings(worker *self, uint64_t calls)
+{
+    for (uint64_t left = calls; left > 0; left--) {
+        __asm__ volatile("" : : "r"(time(NULL)));
+    }
+    self->drawn.open->next += calls;
+    return calls;
+}
+
 static uint64_t print_locally(worker *self, uint64_t calls)
 {
     const char *shop = worker_value(self, 0);
@@ -35,13 +44,18 @@ static uint64_t print_locally(worker *self, uint64_t calls)
     return calls;
 }
 
+redisContext *connect_to_redis(const workload *work)
+{
+    redisContext *redis = redisConnect("127.0.0.1", (int)strtol(work->store, NULL, 10));
+    if (!redis || redis->err) {
+        die("Redis on port %s: %s", work->store, redis ? redis->errstr : "no memory");
+    }
+    return redis;
+}
+
 static void open_redis(worker *self)
 {
-    redisContext *redis = redisConnect("127.0.0.1", (int)strtol(self->work->store, NULL, 10));
-    if (!redis || redis->err) {
-        die("Redis on port %s: %s", self->work->store, redis ? redis->errstr : "no memory");
-    }
-    self->handle = redis;
+    self->handle = connect_to_redis(self->work);
 }
 
 static void close_redis(worker *self)
@@ -49,13 +63,17 @@ static void close_redis(worker *self)
     redisFree(self->handle);
 }
 
+/* With an option, through the script of that digest. */
 static uint64_t increments(worker *self, uint64_t calls)
 {
     redisContext *redis = self->handle;
     for (uint64_t left = calls; left > 0; left--) {
         uint32_t counter = worker_pick(self);
-        const char *words[] = {"INCR", worker_value(self, counter)};
-        redisReply *reply = redisCommandArgv(redis, 2, words, NULL);
+        const char *key = worker_value(self, counter);
+        const char *script = self->work->options ? self->work->options[0] : NULL;
+        redisReply *reply =
+            script ? redisCommandArgv(redis, 4, (const char *[]){"EVALSHA", script, "1", key}, NULL)
+                   : redisCommandArgv(redis, 2, (const char *[]){"INCR", key}, NULL);
         if (!reply || reply->type != REDIS_REPLY_INTEGER) {
             die("INCR: %s", reply ? reply->str : redis->errstr);
         }
@@ -101,6 +119,7 @@ static uint64_t updates(worker *self, uint64_t calls)
 }
 
 const interface baseline_interfaces[] = {{"atomic", NULL, atomic_adds, NULL},
+                                         {"clock", NULL, clock_readings, NULL},
                                          {"snprintf", NULL, print_locally, NULL},
                                          {"incr", open_redis, increments, close_redis},
                                          {"postgres", open_postgres, updates, close_postgres},

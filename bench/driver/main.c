@@ -74,8 +74,9 @@ static void report(const workload *work, worker *workers)
     }
     double seconds = (double)(total.ended_ns - total.started_ns) / 1e9;
     double numbers = ((double)total.timed_calls - (double)total.failed_calls) * work->batch;
-    json_t *result = json_pack("{sfsfsf}", "rate", numbers / seconds, "peak MiB", peak,
-                               "failed calls", (double)total.failed_calls);
+    json_t *result =
+        json_pack("{sfsfsfsf}", "requests", (double)total.all_calls, "rate", numbers / seconds,
+                  "peak MiB", peak, "failed calls", (double)total.failed_calls);
     if (total.times.total > 0) {
         json_object_update_new(result,
                                json_pack("{sfsfsfsf}", "p50 µs", histogram_us(&total.times, 0.5),
@@ -95,7 +96,10 @@ int main(int argc, char **argv)
     const interface *through = find(library_interfaces, work.interface);
     if (through) {
         workload_open(&work);
-    } else if (through = find(baseline_interfaces, work.interface), !through) {
+    }
+    through = through ? through : find(baseline_interfaces, work.interface);
+    through = through ? through : find(load_interfaces, work.interface);
+    if (!through) {
         die("--interface is missing or unknown; see --help");
     }
     worker *workers = g_aligned_alloc((size_t)work.threads, sizeof(worker), _Alignof(worker));

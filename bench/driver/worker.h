@@ -40,6 +40,10 @@ struct worker {
 /* Each ends with a NULL name. */
 extern const interface library_interfaces[];
 extern const interface baseline_interfaces[];
+extern const interface load_interfaces[];
+
+/* To the loopback port given as the store. */
+struct redisContext *connect_to_redis(const workload *work);
 
 uint64_t submit_calls(worker *self, uint64_t calls);
 

@@ -15,7 +15,8 @@ def _flags(options: dict[str, object]) -> list[str]:
 
 
 def drive(lab: Lab, flags: Sequence[str], cores: Sequence[int],
-          when_ready: Optional[Callable[[], object]] = None, may_fail: bool = False) -> Sample:
+          when_ready: Optional[Callable[[], object]] = None, may_fail: bool = False,
+          counted: bool = False) -> Sample:
     """`when_ready` runs between the warm-up and the timed part."""
     with subprocess.Popen([*on_cores(cores), str(DRIVER), *flags], env=lab.env, encoding="utf-8",
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -28,6 +29,8 @@ def drive(lab: Lab, flags: Sequence[str], cores: Sequence[int],
             child.kill()
     require(child.returncode == 0, complaint.strip() or f"the driver ended with {child.returncode}")
     sample: Sample = json.loads(output)
+    if not counted:
+        del sample["requests"]
     if not may_fail:
         require(sample.pop("failed calls") == 0, "the store was unavailable to some calls")
     return sample

@@ -1,7 +1,7 @@
-"""Probes that load a server with redis-benchmark or wrk, and meter its CPU.
+"""Probes that load a server with the driver, redis-benchmark or wrk, and meter its CPU.
 
-Those tools drop the replies. So the server's own count is held against theirs, and afterwards a
-few numbers are drawn in the same way and must differ.
+The server's own count is held against the tool's. The driver checks every reply. The other two
+drop them, so afterwards a few numbers are drawn in the same way and must differ.
 """
 import json
 import math
@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from harness import Certificates, Redis
 
+from .driver import drive
 from .figures import Probe, Sample
 from .lab import LOAD_CORES, Lab
 from .processes import cpu_seconds, on_cores, require, require_distinct, run
@@ -83,10 +84,30 @@ class _RedisBenchmark:
         return sample
 
 
+def _pipelined(lab: Lab, port: int, pid: int, words: Sequence[object], pipeline: int,
+               count: Callable[[], int]) -> Probe:
+    flags = ["--interface=pipeline", f"--store={port}", f"--window={pipeline}",
+             f"--seconds={lab.effort.seconds}", *(f"--option={word}" for word in words)]
+
+    def load() -> Sample:
+        sample = drive(lab, flags, LOAD_CORES, counted=True)
+        del sample["peak MiB"]
+        return sample
+    for _ in range(2):  # until blocks and ceilings have grown to the rate
+        load()
+    return lambda: _metered(pid, load, count, pipeline * CONNECTIONS)
+
+
 def on_redis(lab: Lab, server: Redis, words: Sequence[object], key: str, pipeline: int) -> Probe:
     """`words` must add one to `key`."""
-    return _RedisBenchmark(lab, server.port, words, pipeline).probe(
-        server.process.pid, lambda: int(server.call("GET", key) or 0))
+    return _pipelined(lab, server.port, server.process.pid, words, pipeline,
+                      lambda: int(server.call("GET", key) or 0))
+
+
+def one_counter(server: Server, series: Series, pipeline: int) -> Probe:
+    server.store.define(series)
+    return _pipelined(server.lab, server.port, server.pid, ["BIZID.NEXT", *series.arguments()],
+                      pipeline, server.issued)
 
 
 def _spot_checked(probe: Probe, draw: Callable[[], list[object]], batch: int) -> Probe:

@@ -10,6 +10,7 @@ from .processes import require, require_distinct, resident_mib
 from .stores import Series, Store
 
 BLOCK = Series("block", mode="block")
+UNDATED = Series("undated", "SO{shop:7}-{seq:12}", mode="block")
 ORDERED = Series("ordered")
 GAPLESS = Series("gapless", mode="gapless")
 ATOMIC, PRINTING, INCR = "an atomic add", "snprintf and strftime", "an INCR round trip"
@@ -19,6 +20,7 @@ local serial = redis.call('INCR', KEYS[1])
 if serial > 999999999999 then return redis.error_reply('exhausted') end
 return string.format('SO%s%s%012d', ARGV[1], ARGV[2], serial)
 """
+_STAMPED = "redis.call('INFO', 'replication') return redis.call('INCR', KEYS[1])"
 
 
 def cursor_text(lab: Lab) -> Iterator[Case]:
@@ -27,11 +29,17 @@ def cursor_text(lab: Lab) -> Iterator[Case]:
     yield Case("block, cursor, text", one, baseline(lab, "atomic", ALL_CORES), ATOMIC, 1)
     yield Case("block, cursor, two threads", library(store, BLOCK, "cursor", threads=2), one,
                "one thread", 1.8)
+    yield Case("the same, with no date", library(store, UNDATED, "cursor"),
+               baseline(lab, "atomic", ALL_CORES), ATOMIC)
+    yield Case("the limit: time() alone", baseline(lab, "clock", ALL_CORES),
+               baseline(lab, "atomic", ALL_CORES), ATOMIC)
 
 
 def cursor_integer(lab: Lab) -> Iterator[Case]:
     yield Case("block, cursor, integer", library(stores.embedded(lab), BLOCK, "cursor-integer"),
                baseline(lab, "atomic", ALL_CORES), ATOMIC, 2)
+    yield Case("the same, with no date", library(stores.embedded(lab), UNDATED, "cursor-integer"),
+               baseline(lab, "atomic", ALL_CORES), ATOMIC)
 
 
 def shared_handle(lab: Lab) -> Iterator[Case]:
@@ -50,6 +58,9 @@ def one_caller(lab: Lab) -> Iterator[Case]:
     store = stores.stock(lab)
     yield Case("ordered, Redis, 1 caller", library(store, ORDERED, latency=True), _incr(store),
                INCR, 0.75)
+    stamped = store.nodes[0].call("SCRIPT", "LOAD", _STAMPED)
+    yield Case("the limit: a script of INFO and INCR", _incr(store, option=stamped), _incr(store),
+               INCR)
 
 
 def many_callers(lab: Lab) -> Iterator[Case]:
@@ -92,7 +103,7 @@ def new_shops(lab: Lab) -> Iterator[Case]:
 def resp_block(lab: Lab) -> Iterator[Case]:
     server, redis = servers.Server(stores.embedded(lab)), stores.plain_redis(lab)
     for name, pipeline, target in (("pipelined", 16, 2), ("unpipelined", 1, 1 / 0.9)):
-        yield Case(f"Redis protocol, block, {name}", load.resp(server, BLOCK, pipeline=pipeline),
+        yield Case(f"Redis protocol, block, {name}", load.one_counter(server, BLOCK, pipeline),
                    load.on_redis(lab, redis, ["INCR", "order"], "order", pipeline),
                    "Redis's INCR", target, "CPU µs")
 
@@ -100,7 +111,7 @@ def resp_block(lab: Lab) -> Iterator[Case]:
 def resp_ordered(lab: Lab) -> Iterator[Case]:
     server, redis = servers.Server(stores.stock(lab)), stores.plain_redis(lab)
     recipe = ["EVALSHA", redis.call("SCRIPT", "LOAD", _RECIPE), 1, "order", "S000000", "20240101"]
-    yield Case("Redis protocol, ordered, pipelined", load.resp(server, ORDERED, pipeline=16),
+    yield Case("Redis protocol, ordered, pipelined", load.one_counter(server, ORDERED, 16),
                load.on_redis(lab, redis, recipe, "order", 16), "a Lua script", 4)
 
 

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { KEY_BYTES_MAX = 255 };
+enum { KEY_BYTES_MAX = 255, DIGEST_DIGITS = 32 };
 
 static bool is_fit(const char *key)
 {
@@ -29,7 +29,9 @@ bizid_status bz_key_digest(const char *scope, const char *key, const char **dige
                        key, KEY_BYTES_MAX);
     }
     g_autofree char *whole = g_strconcat(scope, "\n", key, NULL);
-    *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    hash[DIGEST_DIGITS] = '\0';
+    *digest = hash;
     return BIZID_OK;
 }
 

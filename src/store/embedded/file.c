@@ -18,6 +18,7 @@ enum {
     ID_BYTES = 16
 };
 
+/* Keys and entries have row ids, so that their long notes are appended and only an index splits. */
 static const char schema[] =
     "CREATE TABLE store (id TEXT NOT NULL, secret TEXT NOT NULL, initialised INTEGER NOT NULL);"
     "CREATE TABLE state (unsynced_boot TEXT, crashes INTEGER NOT NULL,"
@@ -34,10 +35,10 @@ static const char schema[] =
     "CREATE TABLE marks (kind INTEGER, shard INTEGER, name TEXT, period INTEGER, next INTEGER,"
     " PRIMARY KEY (kind, shard, name)) WITHOUT ROWID;"
     "CREATE TABLE keys (shard INTEGER, name TEXT, first INTEGER, ends_at_ms INTEGER,"
-    " note TEXT NOT NULL, PRIMARY KEY (shard, name)) WITHOUT ROWID;"
+    " note TEXT NOT NULL, PRIMARY KEY (shard, name));"
     "CREATE INDEX keys_to_prune ON keys (ends_at_ms) WHERE ends_at_ms > 0;"
     "CREATE TABLE entries (shard INTEGER, name TEXT, serial INTEGER, note TEXT NOT NULL,"
-    " void_note TEXT, PRIMARY KEY (shard, name, serial)) WITHOUT ROWID;";
+    " void_note TEXT, PRIMARY KEY (shard, name, serial));";
 
 static bizid_status fail_from_errno(const char *action, const char *path, bizid_error *error)
 {
@@ -185,7 +186,8 @@ static bizid_status configure(bz_sql *sql, const char *path, uint32_t timeout_ms
     sqlite3_busy_timeout(sql->connection, (int)MIN(timeout_ms, (uint32_t)G_MAXINT));
     BZ_TRY(check_format(sql, path, error));
     /* A backup made by VACUUM INTO is no longer in WAL mode. */
-    bz_sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608;"
+    bz_sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216;"
+                       "PRAGMA wal_autocheckpoint = 8000;"
                        "PRAGMA cache_size = -4096; PRAGMA synchronous = FULL");
     sync_inherited_log(sql);
     return bz_sql_status(sql, path, error);
