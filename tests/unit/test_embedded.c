@@ -214,6 +214,63 @@ static void a_killed_process_skips_nothing(void **state)
     }
 }
 
+static void losing_the_hot_counters_is_a_crash(void **state)
+{
+    backend *self = *state;
+    pid_t child = fork();
+    if (child == 0) {
+        backend *own = backend_open(self->place);
+        for (int i = 0; i < 9; i++) {
+            backend_take(own, backend_counter("A#"), 1);
+        }
+        raise(SIGKILL);
+    }
+    waitpid(child, NULL, 0);
+    g_autofree char *hot = g_strconcat(self->place->address, "-hot", NULL);
+    assert_int_equal(unlink(hot), 0);
+    assert_int_equal(backend_take(self, backend_counter("A#"), 1), 1002);
+}
+
+/* Enough counters to share slots, through two handles, with every way of reading or writing one. */
+static void hot_counters_count_like_any_other(G_GNUC_UNUSED void **state)
+{
+    enum { COUNTERS = 600, STEPS = 6000 };
+    uint64_t taken[COUNTERS] = {0};
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    site *place = site_new(SITE_FILE);
+    sqlite3_vfs_register(real_disk, true);
+    backend *users[] = {backend_open(place), backend_open(place)};
+    for (int step = 0; step < STEPS; step++) {
+        int index = g_rand_int_range(random, 0, step % 2 ? COUNTERS : 5);
+        g_autofree char *name = g_strdup_printf("%d#", index);
+        bz_reservation asked = {.counter = backend_counter(name), .count = 1};
+        backend **user = &users[g_rand_boolean(random)];
+        int action = g_rand_int_range(random, 0, 200);
+        if (action == 0) {
+            backend_close(*user);
+            *user = backend_open(place);
+        } else if (action < 5) {
+            bz_record raised = backend_record(&asked.counter, (taken[index] += 7) + 1);
+            BACKEND_MUST(*user, put, BZ_PUT_RAISE, &raised, 1, NULL);
+        } else if (action < 20 && taken[index] > 0) {
+            assert_int_equal(backend_get(*user, asked.counter).next, taken[index] + 1);
+        } else if (action < 40) {
+            bz_reservation both[] = {asked, asked};
+            both[1].purpose = BZ_FOR_BLOCK;
+            both[0].least = both[1].least = 1;
+            backend_reserve_all(*user, both, 2);
+            assert_int_equal(both[0].first, ++taken[index]);
+            assert_int_equal(both[1].first, ++taken[index]);
+        } else {
+            assert_int_equal(backend_reserve(*user, asked).first, ++taken[index]);
+        }
+    }
+    backend_close(users[0]);
+    backend_close(users[1]);
+    sqlite3_vfs_register(sqlite3_vfs_find("watched"), true);
+    site_free(place);
+}
+
 /* A child that only believed it had SQLite's locks would go on in a log that its parent deleted. */
 static void a_child_outlives_its_parents_close(void **state)
 {
@@ -339,6 +396,8 @@ int main(void)
         TEST(a_clean_close_skips_nothing),
         TEST(a_ledger_survives_a_power_cut_whole),
         TEST(a_killed_process_skips_nothing),
+        TEST(losing_the_hot_counters_is_a_crash),
+        cmocka_unit_test(hot_counters_count_like_any_other),
         TEST(a_child_outlives_its_parents_close),
         TEST(a_held_lock_times_out),
         TEST(a_full_disk_uses_nothing),

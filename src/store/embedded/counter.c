@@ -61,6 +61,7 @@ bool bz_counter_from_row(bz_embedded *store, GStringChunk *strings, bz_record *c
         bz_sql_check(sql, SQLITE_CORRUPT);
         counter->name = counter->families = "";
     }
+    bz_hot_recall(&store->hot, counter);
     if (crashes == store->state.crashes) {
         return true;
     }

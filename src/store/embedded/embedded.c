@@ -135,6 +135,7 @@ static void write_stop(bz_embedded *store)
 {
     bz_embedded_state *state = &store->state;
     state->halts++;
+    bz_hot_write_back(&store->hot, &store->sql);
     bz_sql_run(&store->sql, "UPDATE state SET stopped = ?, halts = ?, successor = ?", "uls",
                state->stopped, state->halts, state->successor);
 }

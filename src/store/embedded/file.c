@@ -21,10 +21,10 @@ enum {
 /* Keys and entries have row ids, so that their long notes are appended and only an index splits. */
 static const char schema[] =
     "CREATE TABLE store (id TEXT NOT NULL, secret TEXT NOT NULL, initialised INTEGER NOT NULL);"
-    "CREATE TABLE state (unsynced_boot TEXT, crashes INTEGER NOT NULL,"
+    "CREATE TABLE state (unsynced_boot TEXT, hot_mark INTEGER, crashes INTEGER NOT NULL,"
     " crashed_at_ms INTEGER NOT NULL, stopped INTEGER NOT NULL, halts INTEGER NOT NULL,"
     " successor TEXT);"
-    "INSERT INTO state VALUES (NULL, 0, 0, 0, 0, NULL);"
+    "INSERT INTO state VALUES (NULL, 0, 0, 0, 0, 0, NULL);"
     "CREATE TABLE catalog (position INTEGER PRIMARY KEY, entry TEXT NOT NULL);"
     "CREATE TABLE counters (shard INTEGER, name TEXT, families TEXT NOT NULL, period INTEGER,"
     " next INTEGER, ceiling INTEGER, crashes INTEGER, gapless INTEGER, ledger_first INTEGER,"

@@ -90,6 +90,9 @@ static void advance(bz_embedded *store, const bz_reservation *reservation, bz_re
     if (!counter->gapless) {
         bz_allow_loss(store);
     }
+    if (reservation->purpose == BZ_FOR_NUMBERS) {
+        bz_hot_offer(&store->hot, &store->sql, counter);
+    }
 }
 
 static void record_request(bz_embedded *store, const bz_reservation *reservation, int64_t now_ms)
@@ -149,12 +152,26 @@ static void discard_result(bz_reservation *reservation)
 
 static bizid_status reserve_all(bz_embedded *store, void *context, G_GNUC_UNUSED bizid_error *error)
 {
-    const batch *all = context;
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+    batch *all = context;
+    all->strings = strings;
     for (size_t i = 0; i < all->count && !bz_must_rerun(store); i++) {
         discard_result(all->reservations[i]);
         all->reservations[i]->status = reserve_one(store, all, all->reservations[i]);
     }
     return BIZID_OK;
+}
+
+/* Serves them in order for as long as it can, and leaves the rest in the batch. */
+static bool reserve_hot(bz_embedded *store, void *context)
+{
+    batch *all = context;
+    while (all->count > 0 && bz_hot_take(&store->hot, all->reservations[0], all->now_ms)) {
+        all->reservations++;
+        all->count--;
+        store->left_unsynced = true;
+    }
+    return all->count == 0;
 }
 
 void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
@@ -165,12 +182,11 @@ void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, s
         reservations[i]->earlier_note = NULL;
         durability = reservations[i]->purpose == BZ_FOR_LEDGER ? BZ_SYNCED : durability;
     }
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
-    batch all = {reservations, count, now_ms, strings};
+    batch all = {reservations, count, now_ms, NULL};
     bizid_error error;
-    bizid_status status =
-        bz_transact_by((bz_embedded *)store, deadline, durability, reserve_all, &all, &error);
-    for (size_t i = 0; status != BIZID_OK && i < count; i++) {
+    bizid_status status = bz_transact_by((bz_embedded *)store, deadline, durability, reserve_hot,
+                                         reserve_all, &all, &error);
+    for (size_t i = count - all.count; status != BIZID_OK && i < count; i++) {
         discard_result(reservations[i]);
         reservations[i]->status = bz_fail(reservations[i]->error, status, "%s", error.message);
     }

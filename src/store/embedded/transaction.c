@@ -111,22 +111,30 @@ void bz_allow_loss(bz_embedded *store)
     }
     bz_require_sync(store);
     /* For a single call, one sync is cheaper than putting the mark on and taking it off. */
-    if (store->boot && !store->base.options.one_shot) {
-        bz_sql_run(&store->sql, "UPDATE state SET unsynced_boot = ?", "s", store->boot);
+    if (store->boot && !store->base.options.one_shot &&
+        bz_hot_open(&store->hot, store->path, NULL) == BIZID_OK) {
+        bz_sql_run(&store->sql, "UPDATE state SET unsynced_boot = ?, hot_mark = ?", "su",
+                   store->boot, bz_hot_new_mark(&store->hot));
         store->left_unsynced = true;
     }
 }
 
-static void read_state(bz_embedded *store)
+static bizid_status read_state(bz_embedded *store, bizid_error *error)
 {
     bz_sql *sql = &store->sql;
     bz_embedded_state *state = &store->state;
     if (!bz_sql_run(sql, "SELECT * FROM state", "")) {
         bz_sql_check(sql, SQLITE_CORRUPT);
-        return;
+        return BIZID_OK;
     }
     const char *boot = bz_sql_text(sql);
-    state->marked = boot && g_strcmp0(boot, store->boot) == 0;
+    uint64_t hot_mark = bz_sql_unsigned(sql);
+    bool this_boot = boot && g_strcmp0(boot, store->boot) == 0;
+    if (this_boot && !bz_hot_begin(&store->hot, hot_mark)) {
+        bz_hot_close(&store->hot); /* the file may have been replaced since it was mapped */
+        BZ_TRY(bz_hot_open(&store->hot, store->path, error));
+    }
+    state->marked = bz_hot_begin(&store->hot, this_boot ? hot_mark : 0);
     bool crashed = boot && !state->marked;
     state->crashes = bz_sql_integer(sql);
     state->crashed_at_ms = bz_sql_integer(sql);
@@ -141,6 +149,7 @@ static void read_state(bz_embedded *store)
         bz_sql_run(sql, "UPDATE state SET unsynced_boot = NULL, crashes = ?, crashed_at_ms = ?",
                    "ll", state->crashes, state->crashed_at_ms);
     }
+    return BIZID_OK;
 }
 
 bizid_status bz_check_running(const bz_embedded *store, bz_shards shards, bizid_error *error)
@@ -175,6 +184,7 @@ static void record_health(bz_embedded *store, const bizid_error *failure)
 
 typedef struct job {
     bz_durability durability;
+    bz_shortcut *shortcut;
     bz_work *work;
     void *context;
     bizid_status status; /* the work's own */
@@ -199,14 +209,17 @@ static bizid_status attempt(bz_embedded *store, bool synced, job *task, bizid_er
     }
     store->wants_sync = false;
     bz_sql_run(sql, "BEGIN IMMEDIATE", "");
-    read_state(store);
-    if (!sql->failure && !bz_must_rerun(store)) {
+    bizid_status status = read_state(store, failure);
+    if (status == BIZID_OK && !sql->failure && !bz_must_rerun(store)) {
         task->status = task->work(store, task->context, task->error);
         if (task->status == BIZID_OK && !bz_must_rerun(store)) {
             bz_sql_run(sql, "COMMIT", "");
+            if (!sql->failure) {
+                bz_hot_commit(&store->hot);
+            }
         }
     }
-    bizid_status status = bz_sql_status(sql, store->path, failure);
+    status = status == BIZID_OK ? bz_sql_status(sql, store->path, failure) : status;
     bz_sql_rollback(sql);
     return status;
 }
@@ -226,7 +239,8 @@ static bizid_status run_in_turn(bz_embedded *store, int64_t deadline, job *task)
     bizid_error failure;
     bizid_status status = lock_file(store, deadline, &failure);
     if (status == BIZID_OK) {
-        status = run_locked(store, task, &failure);
+        bool done = task->shortcut && task->shortcut(store, task->context);
+        status = done ? BIZID_OK : run_locked(store, task, &failure);
         flock(store->lock, LOCK_UN);
     }
     record_health(store, status == BIZID_OK ? NULL : &failure);
@@ -237,13 +251,17 @@ static bizid_status run_in_turn(bz_embedded *store, int64_t deadline, job *task)
 }
 
 bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability durability,
-                            bz_work *work, void *context, bizid_error *error)
+                            bz_shortcut *shortcut, bz_work *work, void *context, bizid_error *error)
 {
     if (!take_turn(store, deadline)) {
         return fail_busy(store, error);
     }
     int64_t halts = store->state.halts;
-    job task = {.durability = durability, .work = work, .context = context, .error = error};
+    job task = {.durability = durability,
+                .shortcut = shortcut,
+                .work = work,
+                .context = context,
+                .error = error};
     bizid_status status = run_in_turn(store, deadline, &task);
     bool halted = halts >= 0 && halts != store->state.halts;
     pthread_mutex_unlock(&store->turn);
@@ -263,7 +281,7 @@ static int64_t deadline_of(const bz_store *store)
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
                          bizid_error *error)
 {
-    return bz_transact_by((bz_embedded *)store, deadline_of(store), durability, work, context,
+    return bz_transact_by((bz_embedded *)store, deadline_of(store), durability, NULL, work, context,
                           error);
 }
 
@@ -286,6 +304,7 @@ static bizid_status remove_mark(bz_embedded *store, G_GNUC_UNUSED void *context,
                                 G_GNUC_UNUSED bizid_error *error)
 {
     if (store->state.marked) {
+        bz_hot_write_back(&store->hot, &store->sql);
         bz_sql_run(&store->sql, "UPDATE state SET unsynced_boot = NULL", "");
     }
     return BIZID_OK;
@@ -301,6 +320,7 @@ void bz_transactions_finish(bz_embedded *store)
         run_locked(store, &(job){.durability = BZ_SYNCED, .work = remove_mark}, NULL);
     }
     disconnect(store, locked);
+    bz_hot_close(&store->hot);
     pthread_mutex_unlock(&store->turn);
 
     pthread_mutex_lock(&stores_lock);

@@ -2,13 +2,13 @@
  * machine may have lost.
  *
  * A transaction may go unsynced only while the file says, durably, which boot is doing that. A
- * clean close syncs and takes that mark away. Finding the mark of another boot counts as a crash,
- * and each counter then jumps to its ceiling, which is only ever raised by a synced transaction. */
+ * clean close syncs and takes that mark away. Finding the mark of another boot, or of other hot
+ * counters, counts as a crash, and each counter then jumps to its ceiling, which is only ever
+ * raised by a synced transaction. */
 #ifndef BZ_STORE_EMBEDDED_TRANSACTION_H
 #define BZ_STORE_EMBEDDED_TRANSACTION_H
 
-#include "store/embedded/sql.h"
-#include "store/store.h"
+#include "store/embedded/hot.h"
 
 #include <pthread.h>
 
@@ -30,6 +30,7 @@ typedef struct bz_embedded {
     pthread_mutex_t turn; /* guards this group */
     int lock;             /* -1 while closed */
     bz_sql sql;
+    bz_hot hot;
     bool synced;        /* the transaction in progress will be */
     bool wants_sync;    /* see bz_require_sync() */
     bool left_unsynced; /* by this handle, at any time */
@@ -50,8 +51,12 @@ void bz_transactions_start(bz_embedded *store);
 /* The clean close. */
 void bz_transactions_finish(bz_embedded *store);
 
+/* Runs first, under the lock. Says whether it has left the work nothing to do. */
+typedef bool bz_shortcut(bz_embedded *store, void *context);
+
 bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability durability,
-                            bz_work *work, void *context, bizid_error *error);
+                            bz_shortcut *shortcut, bz_work *work, void *context,
+                            bizid_error *error);
 
 /* The same within the store's time-out. Work that only reads is BZ_UNSYNCED. */
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
