@@ -81,6 +81,10 @@ static void *work(void *argument)
             lead_to_the_end(dispatcher);
         } else {
             pthread_cond_wait(&dispatcher->appointed, &dispatcher->lock);
+            /* On a shared core, whoever is submitting gets to finish, and the trip carries more. */
+            pthread_mutex_unlock(&dispatcher->lock);
+            sched_yield();
+            pthread_mutex_lock(&dispatcher->lock);
         }
     }
     pthread_mutex_unlock(&dispatcher->lock);

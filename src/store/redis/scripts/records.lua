@@ -192,7 +192,7 @@ function Records.put(shard, ask)
         vital = vital or not may_be_lost(record, ask.mode, found[index])
     end
     if ask.ledger then
-        Shard.count_ledger(shard)
+        Shard.count_ledger(shard, true)
     elseif vital then
         Shard.write(shard, true)
     end

@@ -37,7 +37,7 @@ function Recovery.resume(shard, ask)
     if ask.entries then
         Catalog.write(shard, 0, ask.entries)
     end
-    Shard.count_ledger(shard)
+    Shard.count_ledger(shard, true)
     Roll.save(shard, Roll.new(ask.server, Shard.get(shard, ':identity').lease_ms, {}), {}, false)
     shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
     shard.stop, shard.halted_by, shard.immediate = nil, nil, nil

@@ -49,12 +49,10 @@ local function remember(shard, ask, first, amount, wait_for)
         redis.call('HSET', keys_of(shard, ask), ask.key,
                    cmsgpack.pack(first, wait_for, ends_ms, ask.note))
     end
-    if ask.ledger then
-        for offset = 0, amount - 1 do
-            redis.call('HSET', shard.key .. ':ledger',
-                       'e' .. plus(first, offset) .. sub(ask.field, 2), ask.note)
-        end
-        Shard.count_ledger(shard)
+    for offset = 0, ask.ledger and amount - 1 or -1 do
+        redis.call('HSET', shard.key .. ':ledger', 'e' .. plus(first, offset) .. sub(ask.field, 2),
+                   ask.note)
+        shard.ledger_grew = true
     end
 end
 
@@ -106,7 +104,8 @@ local function issue_under_ceiling(shard, counter, ask, first, amount, wishes)
 end
 
 local function reserve(shard, ask)
-    local counter, wishes = Counter.load(shard, ask.field), 0
+    local counter, wishes = shard.counters[ask.field] or Counter.load(shard, ask.field), 0
+    shard.counters[ask.field] = counter or nil
     if not counter then
         counter = Counter.unseen(shard, ask.period, ask.families)
         if not counter then
@@ -132,17 +131,37 @@ local function reserve(shard, ask)
     return issue_under_ceiling(shard, counter, ask, first, amount, wishes)
 end
 
+-- Reservations that follow each other on one shard share what has been read of it.
+local open
+
+local function close()
+    if open and open.ledger_grew then
+        Shard.count_ledger(open, false)
+    end
+    open = nil
+end
+
 local function attend(index)
     local ask = read_ask(index * ARITY)
-    local shard = Shard.open(KEYS[index], ask.token, ask.count_seen)
-    if not shard or ask.ledger and not Shard.ledger_is_whole(shard) then
+    if not open or open.key ~= KEYS[index] then
+        close()
+        open = Shard.open(KEYS[index], ask.token, ask.count_seen)
+    end
+    if not open or ask.ledger and not (open.ledger_grew or Shard.ledger_is_whole(open)) then
+        close()
         return TEND
     end
-    return replay(shard, ask) or reserve(shard, ask)
+    open.counters = open.counters or {}
+    return replay(open, ask) or reserve(open, ask)
 end
 
 local first_left = #replies + 1
 for index = first_left, total do
-    replies[index] = index > first_left and quick(index) or attend(index)
+    if index > first_left and struct.unpack('<d', ARGV[index * ARITY - 1]) > 0 then
+        close()
+        replies[index] = quick(index)
+    end
+    replies[index] = replies[index] or attend(index)
 end
+close()
 return replies

@@ -80,6 +80,6 @@ function Shard.ledger_is_whole(shard)
     return false
 end
 
-function Shard.count_ledger(shard)
-    Shard.write(shard, true, ':ledger', redis.call('HLEN', shard.key .. ':ledger'))
+function Shard.count_ledger(shard, vital)
+    Shard.write(shard, vital, ':ledger', redis.call('HLEN', shard.key .. ':ledger'))
 end
