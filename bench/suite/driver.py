@@ -55,7 +55,16 @@ def library(store: Store, series: Series, interface: str = "shared", *,
         "keys": series.needs_key, **_timing(store.lab), **options})
     flags += [f"--option={name}={value}" for name, value in series.options.items()]
     chosen = cores or (LOAD_CORES if store.nodes else ALL_CORES)
-    return lambda: drive(store.lab, flags, chosen, when_ready, may_fail)
+    # On Redis, a counter's first burst waits for its ceiling to grow to the rate.
+    cold = bool(store.nodes) and not when_ready and not {"each_once", "clock"} & options.keys()
+
+    def sample() -> Sample:
+        nonlocal cold
+        if cold:
+            drive(store.lab, [*flags, f"--seconds={3 * store.lab.effort.seconds}"], chosen)
+            cold = False
+        return drive(store.lab, flags, chosen, when_ready, may_fail)
+    return sample
 
 
 def fill(store: Store, series: Series, counters: int, **options: Any) -> Sample:

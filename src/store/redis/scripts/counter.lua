@@ -109,20 +109,22 @@ function Counter.write_ceiling(shard, counter, ceiling)
     end
 end
 
--- Rule 1. Headroom follows the counter's own rate, within a tenth of what is left.
-function Counter.top_up(shard, counter, ask, after)
+-- Rule 1. Headroom follows the counter's own rate, within a tenth of what is left. The rate is
+-- taken up to `first`, since one large batch says nothing of the next. A burst is spread over a
+-- tenth of a second, but blocks really can go that much faster.
+function Counter.top_up(shard, counter, ask, first, after)
     local room = ask.headroom
     if not ask.lease and counter.created_ms > 0 then
         local since_ms = counter.raised_ms > 0 and counter.raised_ms or counter.created_ms
-        local seconds = math.max((server_ms() - since_ms) / 1000, 1)
-        local by_rate = minus(counter.next, counter.raised_next) / seconds * HEADROOM_SECONDS
+        local seconds = math.max(server_ms() - since_ms, ask.block and 1 or 100) / 1000
+        local by_rate = minus(first, counter.raised_next) / seconds * HEADROOM_SECONDS
         room = math.floor(math.max(room, math.min(by_rate, minus(ask.limit, after) / 10, 1e15)))
     end
     if not ask.lease then
         room = math.min(room, minus(ask.limit, after))
     end
     counter.room, counter.grant = room, ask.headroom
-    counter.raised_ms, counter.raised_next = server_ms(), higher(counter.next, ask.start)
+    counter.raised_ms, counter.raised_next = server_ms(), first
     Counter.write_ceiling(shard, counter, plus(after, room))
 end
 

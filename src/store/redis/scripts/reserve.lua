@@ -80,15 +80,17 @@ local function issue_without_headroom(shard, counter, ask, first, amount)
     return reply(shard, ISSUED, first, amount, counter.written_at, 0)
 end
 
-local function issue_under_ceiling(shard, counter, ask, first, amount, wishes)
-    local after = plus(first, amount)
-    local covered = after <= counter.confirmed
+-- A block makes do with what is confirmed, and the ceiling is raised for the size that it wanted.
+local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
+    local amount = math.min(wanted, minus(counter.confirmed, first))
+    local covered = amount >= (ask.block and ask.least or wanted)
+    local after = plus(first, wanted)
     if covered then
-        take(counter, ask, first, after)
+        take(counter, ask, first, plus(first, amount))
     end
     if not shard.immediate and minus(counter.written, after) < counter.room / 2
         or after > counter.written then
-        Counter.top_up(shard, counter, ask, after)
+        Counter.top_up(shard, counter, ask, first, after)
     end
     Counter.save(shard, ask.field, counter, ask)
     if not covered then
