@@ -234,7 +234,7 @@ static void losing_the_hot_counters_is_a_crash(void **state)
 /* Enough counters to share slots, through two handles, with every way of reading or writing one. */
 static void hot_counters_count_like_any_other(G_GNUC_UNUSED void **state)
 {
-    enum { COUNTERS = 600, STEPS = 6000 };
+    enum { COUNTERS = 1500, STEPS = 12000 };
     uint64_t taken[COUNTERS] = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     site *place = site_new(SITE_FILE);

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SLOTS = 4096, NAME_SIZE = 94 };
+enum { SLOTS = 32768, NAME_SIZE = 94 };
 
 typedef struct slot {
     uint64_t mark;

@@ -105,6 +105,16 @@ static bizid_status scan_key(reader *self, const char *suffix, const char *lette
     return BIZID_OK;
 }
 
+/* Counters should be shown as a restart or failover has left them, but a report scans many times.
+ */
+static bool was_tended_lately(bz_redis *redis)
+{
+    pthread_mutex_lock(&redis->lock);
+    int64_t tended_at = redis->shards[BZ_CATALOG].tended_at;
+    pthread_mutex_unlock(&redis->lock);
+    return tended_at != 0 && g_get_monotonic_time() - tended_at < G_USEC_PER_SEC;
+}
+
 bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
                            bz_record_visitor *visit, void *context, bizid_error *error)
 {
@@ -114,8 +124,7 @@ bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
     g_autofree char *in_shard =
         g_strconcat(kinds & BZ_RECORD_COUNTER ? "c" : "", kinds & BZ_RECORD_FLOOR ? "hf" : "",
                     kinds & BZ_RECORD_PRUNED ? "p" : "", NULL);
-    /* So that counters are shown as a restart or failover has left them. Halted ones stay put. */
-    if (shards & ~self.redis->halted) {
+    if (!was_tended_lately(self.redis)) {
         BZ_TRY(bz_redis_tend_all(self.redis, error));
     }
     for (; self.shard < BZ_SHARDS; self.shard++) {

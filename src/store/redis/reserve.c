@@ -10,7 +10,12 @@
 
 #include <string.h>
 
-enum { LAST_DAY = 999999 };
+enum {
+    LAST_DAY = 999999,
+    CALL_LENGTH = 50,
+    FURTHER_CALLS = 8,
+    CALLS_MAX = BZ_SHARDS + FURTHER_CALLS
+};
 
 typedef struct item {
     bz_reservation *reservation;
@@ -25,8 +30,8 @@ typedef struct bz_reserver {
     pthread_mutex_t lock;
     GArray *items;
     size_t call_count;
-    size_t lengths[BZ_SHARDS];
-    bz_script_call calls[BZ_SHARDS];
+    size_t lengths[CALLS_MAX];
+    bz_script_call calls[CALLS_MAX];
 } bz_reserver;
 
 bz_reserver *bz_reserver_new(void)
@@ -39,19 +44,24 @@ bz_reserver *bz_reserver_new(void)
 
 void bz_reserver_free(bz_reserver *reserver)
 {
-    for (size_t index = 0; index < BZ_SHARDS; index++) {
+    for (size_t index = 0; index < CALLS_MAX; index++) {
         bz_script_call_clear(&reserver->calls[index]);
     }
     g_array_unref(reserver->items);
     g_free(reserver);
 }
 
+/* A long trip is split into several calls, so that no script holds Redis for long. There is always
+ * room left for one call a shard. */
 static bz_script_call *call_for(bz_redis *redis, unsigned shard)
 {
     bz_reserver *reserver = redis->reserver;
-    for (size_t index = 0; index < reserver->call_count; index++) {
+    for (size_t index = reserver->call_count; index-- > 0;) {
         if (redis->network.address.layout != BZ_CLUSTER || reserver->calls[index].shard == shard) {
-            return &reserver->calls[index];
+            if (reserver->lengths[index] < CALL_LENGTH || reserver->call_count >= FURTHER_CALLS) {
+                return &reserver->calls[index];
+            }
+            break;
         }
     }
     reserver->lengths[reserver->call_count] = 0;

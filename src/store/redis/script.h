@@ -32,7 +32,7 @@ void bz_script_call_add(bz_script_call *call, const char *argument, size_t lengt
 /* An argument for the caller to fill in at once. */
 char *bz_script_call_add_blank(bz_script_call *call, size_t length);
 
-/* At most BZ_REDIS_SHARDS calls, with one round trip to each server, all at once. */
+/* With one round trip to each server, all at once. */
 void bz_script_run(bz_redis *redis, bz_script script, bz_script_call *calls, size_t count,
                    int64_t deadline);
 
