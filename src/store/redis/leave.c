@@ -5,7 +5,7 @@
 #include "store/redis/reply.h"
 
 /* With no running host, commands keep the roll up to date, at most this often. */
-enum { TEND_AFTER_MS = 10000 };
+enum { TEND_AFTER_MS = 250 };
 
 static bool is_worth_confirming(const bz_shard *shard)
 {
@@ -77,7 +77,7 @@ void bz_redis_leave(bz_redis *redis)
     redis->leaving = true;
     pthread_mutex_lock(&redis->lock);
     bool overdue = redis->heard && !redis->steward &&
-                   ABS(g_get_real_time() / 1000 - redis->memory.tended_ms) > TEND_AFTER_MS;
+                   ABS(g_get_real_time() / 1000 - redis->memory.looked_ms) > TEND_AFTER_MS;
     pthread_mutex_unlock(&redis->lock);
     if (overdue) {
         bz_redis_tend_all(redis, NULL);

@@ -155,6 +155,8 @@ bizid_status bz_memory_save(const char *directory, const bz_memory *memory, cons
         return BIZID_OK;
     }
     stored.tended_ms = MAX(stored.tended_ms, memory->tended_ms);
+    stored.looked_ms =
+        memory->looked_ms != before->looked_ms ? memory->looked_ms : stored.looked_ms;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         merge_shard(&stored.shards[shard], &memory->shards[shard], &before->shards[shard]);
     }

@@ -25,11 +25,12 @@ typedef struct bz_seen {
 typedef struct bz_memory {
     char signature[16];
     bz_identity identity;
-    int64_t tended_ms; /* when this host last found the store in order */
+    int64_t tended_ms; /* when this host last found the store in order, by the server's clock */
+    int64_t looked_ms; /* the same, by its own */
     uint64_t catalog_recovered;
     uint64_t catalog_length;
     uint64_t catalog_bytes;
-    uint64_t unused[4];
+    uint64_t unused[3];
     bz_seen shards[BZ_REDIS_SHARDS];
 } bz_memory;
 

@@ -131,6 +131,7 @@ static void take_stamp(bz_redis *redis, unsigned shard, uint64_t stamp, const js
     bz_shard_note_counts(redis, shard, seen, (uint64_t)bz_member_number(result, "count"),
                          (uint64_t)bz_member_number(result, "confirmed"));
     redis->memory.tended_ms = bz_member_number(result, "now_ms");
+    redis->memory.looked_ms = g_get_real_time() / 1000;
 }
 
 /* Whoever wrote will confirm, so a write is taken up only if it is still waiting a visit later. */
