@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/typed.h"
 #include "cli/cli.h"
 #include "server/log.h"
 #include "server/server.h"
@@ -24,30 +25,19 @@ static const char *setting(const cli_call *call, const char *flag, const char *o
 static bizid_status read_token(const cli_call *call, const char *flag, char **token,
                                bizid_error *error)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     g_autofree char *file_flag = g_strconcat(flag, "-file", NULL);
     const char *text = setting(call, flag, NULL);
     const char *path = setting(call, file_flag, NULL);
-    g_autofree char *contents = NULL;
-    g_autoptr(GError) failure = NULL;
-    gsize size = 0;
     if (path != NULL && text != NULL) {
         return cli_fail(error, BIZID_INVALID,
                         "--%s and --%s are both set, as flags or variables; keep one", flag,
                         file_flag);
     }
-    if (path != NULL) {
-        if (!g_file_get_contents(path, &contents, &size, &failure)) {
-            return cli_fail(error, BIZID_INVALID, "--%s: %s", file_flag, failure->message);
-        }
-        if (strlen(contents) != size) {
-            return cli_fail(error, BIZID_INVALID, "--%s %s holds a NUL byte; save it as UTF-8",
-                            file_flag, path);
-        }
-        text =
-            contents + (g_str_has_prefix(contents, byte_order_mark) ? strlen(byte_order_mark) : 0);
-    }
     *token = text != NULL ? g_strstrip(g_strdup(text)) : NULL;
+    if (path != NULL && bz_read_secret(path, token, error) != BIZID_OK) {
+        bz_error_prefix(error, "--%s", file_flag);
+        return BIZID_INVALID;
+    }
     return BIZID_OK;
 }
 

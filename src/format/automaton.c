@@ -1,6 +1,6 @@
 #include "format/automaton.h"
 
-#include "format/digits.h"
+#include "base/digits.h"
 
 #define ANY_VISIBLE G_MAXUINT32
 

@@ -1,6 +1,6 @@
 #include "format/calendar.h"
 
-#include "format/digits.h"
+#include "base/digits.h"
 
 /* Years are counted from 1 March 1600, so that a leap day ends its year and nothing is negative. */
 enum {

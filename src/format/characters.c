@@ -69,34 +69,3 @@ bz_excerpt bz_excerpt_of(const char *text, size_t size)
     g_strlcpy(excerpt.text + used, at < size ? "..." : "", sizeof excerpt.text - used);
     return excerpt;
 }
-
-/* Whether at most `slips` additions, losses, changes or swaps of letters turn `a` into `b`. */
-static bool is_within(const char *a, const char *b, int slips)
-{
-    while (*a && bz_upper(*a) == bz_upper(*b)) {
-        a++;
-        b++;
-    }
-    if (!*a || !*b) {
-        return strlen(a) + strlen(b) <= (size_t)slips;
-    }
-    if (slips == 0) {
-        return false;
-    }
-    bool swapped = bz_upper(a[0]) == bz_upper(b[1]) && bz_upper(a[1]) == bz_upper(b[0]);
-    return is_within(a + 1, b, slips - 1) || is_within(a, b + 1, slips - 1) ||
-           is_within(a + 1, b + 1, slips - 1) || (swapped && is_within(a + 2, b + 2, slips - 1));
-}
-
-const char *bz_nearest_word(const char *typed, const char *const *words)
-{
-    int most = strlen(typed) > 4 ? 2 : 1;
-    for (int slips = 0; slips <= most; slips++) {
-        for (const char *const *word = words; *word; word++) {
-            if (is_within(typed, *word, slips)) {
-                return *word;
-            }
-        }
-    }
-    return NULL;
-}

@@ -34,7 +34,4 @@ typedef struct bz_excerpt {
 bz_excerpt bz_excerpt_of(const char *text, size_t size);
 #define BZ_SHOWN(string) (bz_excerpt_of((string), strlen(string)).text)
 
-/* The word that `typed` is most likely a slip for, or NULL. `words` ends with NULL. */
-const char *bz_nearest_word(const char *typed, const char *const *words);
-
 #endif

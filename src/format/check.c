@@ -1,6 +1,6 @@
 #include "format/check.h"
 
-#include "format/digits.h"
+#include "base/digits.h"
 
 #include <glib.h>
 

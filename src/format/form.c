@@ -1,8 +1,8 @@
 #include "format/form.h"
 
+#include "base/digits.h"
 #include "format/check.h"
 #include "format/copy.h"
-#include "format/digits.h"
 
 const bz_form bz_decimal_form = {.radix = 10, .plain = true};
 

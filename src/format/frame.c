@@ -1,8 +1,8 @@
 #include "format/frame.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "format/copy.h"
-#include "format/digits.h"
 #include "format/name_text.h"
 #include "format/values.h"
 

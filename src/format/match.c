@@ -1,6 +1,6 @@
 #include "format/match.h"
 
-#include "format/digits.h"
+#include "base/digits.h"
 
 /* Only parameters of free length that stand side by side can be cut in so many ways. */
 enum { MATCHES_MAX = 2048, POSITION_WORDS = (BIZID_NUMBER_MAX + 1) / 64 };

@@ -1,8 +1,8 @@
 #include "format/parse.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "format/check.h"
-#include "format/digits.h"
 #include "format/match.h"
 
 typedef struct parsing {

@@ -1,7 +1,7 @@
 #include "format/scramble.h"
 
+#include "base/digits.h"
 #include "base/error.h"
-#include "format/digits.h"
 
 #include <glib.h>
 #include <openssl/evp.h>

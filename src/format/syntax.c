@@ -1,9 +1,10 @@
 #include "format/syntax.h"
 
+#include "base/digits.h"
 #include "base/error.h"
+#include "base/typed.h"
 #include "format/check.h"
 #include "format/date_syntax.h"
-#include "format/digits.h"
 
 enum {
     NAME_LENGTH_MAX = 32,

@@ -1,7 +1,7 @@
 #include "format/template_options.h"
 
+#include "base/digits.h"
 #include "base/error.h"
-#include "format/digits.h"
 #include "format/syntax.h"
 #include "format/time_text.h"
 

@@ -1,6 +1,7 @@
 #include "format/values.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 
 static bizid_status read_unusual(const char *name, const char *text, bz_value *value,
                                  bizid_error *error)

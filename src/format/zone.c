@@ -1,6 +1,7 @@
 #include "format/zone.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 #include "format/characters.h"
 #include "format/time_text.h"
 

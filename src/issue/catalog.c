@@ -1,6 +1,7 @@
 #include "issue/catalog.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 #include "format/characters.h"
 #include "issue/process.h"
 

@@ -1,7 +1,7 @@
 #include "issue/snowflake_id.h"
 
+#include "base/digits.h"
 #include "base/error.h"
-#include "format/digits.h"
 
 enum { HEADROOM_MS = 300000 };
 

@@ -1,4 +1,4 @@
-#include "format/digits.h"
+#include "base/digits.h"
 #include "support/templates.h"
 
 #include <pthread.h>

@@ -1,6 +1,7 @@
 #include "server/http/exchange.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
@@ -52,9 +53,8 @@ bizid_status bz_exchange_read_query(bz_exchange *exchange, uint64_t max_batch, b
 bizid_status bz_exchange_read_json(bz_exchange *exchange, const char *const *allowed,
                                    bizid_error *error)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     const GString *body = exchange->body;
-    size_t skipped = g_str_has_prefix(body->str, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    size_t skipped = bz_byte_order_mark(body->str);
     skipped += strspn(body->str + skipped, " \t\r\n");
     if (skipped == body->len) {
         return BIZID_OK;

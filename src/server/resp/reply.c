@@ -1,5 +1,7 @@
 #include "server/resp/reply.h"
 
+#include "base/digits.h"
+
 enum { HEADER_MAX = 24 };
 
 static inline char *end_line(char *out)
@@ -9,21 +11,9 @@ static inline char *end_line(char *out)
     return out;
 }
 
-static inline char *put_digits(char *out, uint64_t value)
-{
-    char *end = out + 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10) {
-        end++;
-    }
-    for (char *digit = end; digit > out; value /= 10) {
-        *--digit = (char)('0' + value % 10);
-    }
-    return end;
-}
-
 static void reply_header(GString *out, const char *type, uint64_t value)
 {
-    bz_commit(out, end_line(put_digits(stpcpy(bz_reserve(out, HEADER_MAX), type), value)));
+    bz_commit(out, end_line(bz_put_number(stpcpy(bz_reserve(out, HEADER_MAX), type), value)));
 }
 
 void bz_resp_status(GString *out, const char *status)
@@ -42,7 +32,7 @@ void bz_resp_bulk(GString *out, const char *bytes, size_t length)
 {
     char *at = bz_reserve(out, HEADER_MAX + length + 2);
     *at++ = '$';
-    at = end_line(put_digits(at, length));
+    at = end_line(bz_put_number(at, length));
     bz_commit(out, end_line(mempcpy(at, bytes, length)));
 }
 

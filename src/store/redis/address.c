@@ -1,6 +1,7 @@
 #include "store/redis/address.h"
 
 #include "base/error.h"
+#include "base/typed.h"
 
 #include <string.h>
 
@@ -246,20 +247,10 @@ static bizid_status load_password(bz_login *login, const char *variable, bizid_e
         login->password = password && *password ? g_strdup(password) : NULL;
         login->password_file = file && *file ? g_strdup(file) : NULL;
     }
-    if (login->password || !login->password_file) {
-        return BIZID_OK;
-    }
-    g_autofree char *text = NULL;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(login->password_file, &text, NULL, &failure)) {
-        return bz_fail(error, BIZID_INVALID, "cannot read the password file: %s", failure->message);
-    }
-    const char *bom = "\xEF\xBB\xBF";
-    login->password = g_strdup(g_strstrip(text + (g_str_has_prefix(text, bom) ? strlen(bom) : 0)));
-    if (!*login->password || strpbrk(login->password, "\r\n") ||
-        !g_utf8_validate(login->password, -1, NULL)) {
-        return bz_fail(error, BIZID_INVALID, "the password file %s must hold one line of UTF-8",
-                       login->password_file);
+    bool given = login->password || !login->password_file;
+    if (!given && bz_read_secret(login->password_file, &login->password, error) != BIZID_OK) {
+        bz_error_prefix(error, "the password file");
+        return BIZID_INVALID;
     }
     return BIZID_OK;
 }

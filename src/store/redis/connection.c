@@ -1,5 +1,6 @@
 #include "store/redis/connection.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "store/redis/tls.h"
 
@@ -175,23 +176,10 @@ bool bz_connection_dropped(const bz_connection *connection)
     return poll(&(struct pollfd){.fd = connection->socket, .events = POLLIN}, 1, 0) != 0;
 }
 
-char *bz_put_decimal(char *out, uint64_t number, size_t width)
-{
-    size_t length = 1;
-    for (uint64_t rest = number / 10; rest > 0; rest /= 10) {
-        length++;
-    }
-    length = MAX(length, width);
-    for (size_t at = length; at-- > 0; number /= 10) {
-        out[at] = (char)('0' + number % 10);
-    }
-    return out + length;
-}
-
 static char *put_header(char *out, char marker, size_t count)
 {
     *out = marker;
-    return mempcpy(bz_put_decimal(out + 1, count, 0), "\r\n", 2);
+    return mempcpy(bz_put_number(out + 1, count), "\r\n", 2);
 }
 
 void bz_append_count(GString *out, size_t count)

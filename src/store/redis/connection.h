@@ -40,7 +40,6 @@ bizid_status bz_connection_receive(bz_connection *connection, redisReply **reply
                                    bizid_error *error);
 
 /* The parts of a command, for callers that build theirs without allocating. */
-char *bz_put_decimal(char *out, uint64_t number, size_t width);
 void bz_append_count(GString *out, size_t count);
 void bz_append_word(GString *out, const char *word, size_t length);
 char *bz_append_blank_word(GString *out, size_t length);

@@ -1,5 +1,6 @@
 #include "store/redis/packing.h"
 
+#include "base/digits.h"
 #include "store/redis/reply.h"
 
 #include <string.h>
@@ -25,12 +26,18 @@ static char *put_bits(char *out, uint64_t bits)
     return mempcpy(out, &bits, WORD);
 }
 
-static char *put_number(char *out, double number)
+static char *put_double(char *out, double number)
 {
     return put_bits(out, (word){.number = number}.bits);
 }
 
-static uint64_t take_number(const char **in)
+static char *put_serial(char *out, uint64_t serial)
+{
+    bz_put_decimal(out, SERIAL_DIGITS, serial);
+    return out + SERIAL_DIGITS;
+}
+
+static uint64_t take_double(const char **in)
 {
     word read;
     memcpy(&read.bits, *in, WORD);
@@ -50,15 +57,15 @@ static void pack_details(bz_script_call *call, const bz_reservation *reservation
                                                    strlen(key) + strlen(note) + 3);
     *out++ = purposes[reservation->purpose];
     *out++ = counter->daily ? 'd' : '-';
-    out = bz_put_decimal(out, counter->start, SERIAL_DIGITS);
-    out = bz_put_decimal(out, counter->end, SERIAL_DIGITS);
-    out = put_number(out, (double)reservation->count);
-    out = put_number(out, (double)reservation->least);
-    out = put_number(out, (double)counter->headroom);
-    out = put_number(out, counter->period);
-    out = put_number(out, (double)counter->ends_at_ms);
-    out = put_number(out, counter->keep_days);
-    out = put_number(out, (double)now_ms);
+    out = put_serial(out, counter->start);
+    out = put_serial(out, counter->end);
+    out = put_double(out, (double)reservation->count);
+    out = put_double(out, (double)reservation->least);
+    out = put_double(out, (double)counter->headroom);
+    out = put_double(out, counter->period);
+    out = put_double(out, (double)counter->ends_at_ms);
+    out = put_double(out, counter->keep_days);
+    out = put_double(out, (double)now_ms);
     stpcpy(stpcpy(stpcpy(out, counter->families) + 1, key) + 1, note);
 }
 
@@ -76,8 +83,8 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *see
 
     bool quick = reservation->purpose == BZ_FOR_NUMBERS && !reservation->key;
     out = bz_script_call_add_blank(call, QUICK_ASK_SIZE);
-    out = put_number(out, quick ? (double)reservation->count : 0);
-    out = put_number(out, (double)seen->count);
+    out = put_double(out, quick ? (double)reservation->count : 0);
+    out = put_double(out, (double)seen->count);
     out = put_bits(out, seen->generation << 32 | (uint32_t)(now_ms / BZ_DAY_MS));
     put_bits(put_bits(out, counter->start), counter->end);
     pack_details(call, reservation, now_ms);
@@ -91,9 +98,9 @@ bz_answer bz_answer_unpack(const redisReply *reply, uint64_t asked)
         return (bz_answer){0};
     }
     bz_answer got = {.outcome = *in++};
-    got.count = take_number(&in);
-    got.confirmed = take_number(&in);
-    uint64_t offset = take_number(&in);
+    got.count = take_double(&in);
+    got.confirmed = take_double(&in);
+    uint64_t offset = take_double(&in);
     for (const char *end = in + SERIAL_DIGITS; in < end; in++) {
         got.first = got.first * 10 + (uint64_t)(*in - '0');
     }
@@ -103,9 +110,9 @@ bz_answer bz_answer_unpack(const redisReply *reply, uint64_t asked)
         got.granted = asked;
         return got;
     }
-    got.granted = take_number(&in);
-    got.wait_for = take_number(&in);
-    got.wishes = take_number(&in);
+    got.granted = take_double(&in);
+    got.wait_for = take_double(&in);
+    got.wishes = take_double(&in);
     got.note = in;
     return got;
 }

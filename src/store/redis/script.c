@@ -1,5 +1,6 @@
 #include "store/redis/script.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "store/redis/reply.h"
 
@@ -71,8 +72,7 @@ static void queue_call(bz_connection *connection, bz_script script, const bz_scr
     bz_append_word(out, command, strlen(command));
     bz_append_word(out, body, strlen(body));
     char key_count[24];
-    bz_append_word(out, key_count,
-                   (size_t)(bz_put_decimal(key_count, call->key_count, 0) - key_count));
+    bz_append_word(out, key_count, (size_t)(bz_put_number(key_count, call->key_count) - key_count));
     g_string_append_len(out, call->keys->str, (gssize)call->keys->len);
     g_string_append_len(out, call->arguments->str, (gssize)call->arguments->len);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "store/redis/confirmation.h"
 #include "store/redis/reply.h"
+#include "store/redis/verdict.h"
 
 enum {
     TICK_US = 2000000,

@@ -1,5 +1,5 @@
-/* Tending a primary: showing its shards the facts and this host's memory, and taking in their
- * verdicts. Only the steward's thread does it. */
+/* Tending a primary: showing its shards the facts and this host's memory, and renewing its
+ * replicas' leases. Only the steward's thread does it. */
 #ifndef BZ_STORE_REDIS_TEND_H
 #define BZ_STORE_REDIS_TEND_H
 
@@ -34,16 +34,9 @@ typedef struct bz_primary {
     uint64_t dirty_before[BZ_REDIS_SHARDS];
 } bz_primary;
 
-/* Learns which store is there, if this host knows none or finds another. */
-bizid_status bz_identify(bz_redis *redis, bizid_error *error);
-
 /* Tends the primary's shards; if `only_wanted`, just those that wait for a cheap confirmation.
  * `polled` is as for a survey. A failure is also left as the shards' trouble. */
 bizid_status bz_tend(bz_redis *redis, bz_primary *primary, const bz_topology *polled, bool leasing,
                      bool only_wanted, bizid_error *error);
-
-/* For the shards of one primary, or (NULL) all, which were looked for from `since` on. */
-void bz_note_failure(bz_redis *redis, const bz_endpoint *primary, int64_t since,
-                     const bizid_error *error);
 
 #endif

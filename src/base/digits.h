@@ -1,6 +1,6 @@
 /* Integers as digits in base 10, base 36 or Crockford's base 32. */
-#ifndef BZ_FORMAT_DIGITS_H
-#define BZ_FORMAT_DIGITS_H
+#ifndef BZ_BASE_DIGITS_H
+#define BZ_BASE_DIGITS_H
 
 #include <endian.h>
 #include <stdbool.h>
@@ -51,6 +51,14 @@ static inline unsigned bz_count_decimal(uint64_t value)
     /* 1233 / 4096 is just under log10(2). */
     unsigned estimate = (unsigned)(64 - __builtin_clzll(value | 1)) * 1233 / 4096;
     return estimate + ((value | 1) >= bz_powers_of_ten[estimate]);
+}
+
+/* Unpadded. Returns the end. */
+static inline char *bz_put_number(char *out, uint64_t value)
+{
+    size_t width = bz_count_decimal(value);
+    bz_put_decimal(out, width, value);
+    return out + width;
 }
 
 const char *bz_alphabet(unsigned radix);
