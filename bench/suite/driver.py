@@ -47,7 +47,8 @@ def baseline(lab: Lab, interface: str, cores: Sequence[int] = LOAD_CORES,
 
 def library(store: Store, series: Series, interface: str = "shared", *,
             cores: Optional[Sequence[int]] = None, may_fail: bool = False,
-            when_ready: Optional[Callable[[], object]] = None, **options: object) -> Probe:
+            when_ready: Optional[Callable[[], object]] = None, from_cold: bool = False,
+            **options: object) -> Probe:
     """`options` are the driver's flags. It keeps off the cores of the store's servers, if any."""
     flags = _flags({
         "interface": interface, "store": store.address, "series": series.name,
@@ -56,7 +57,8 @@ def library(store: Store, series: Series, interface: str = "shared", *,
     flags += [f"--option={name}={value}" for name, value in series.options.items()]
     chosen = cores or (LOAD_CORES if store.nodes else ALL_CORES)
     # On Redis, a counter's first burst waits for its ceiling to grow to the rate.
-    cold = bool(store.nodes) and not when_ready and not {"each_once", "clock"} & options.keys()
+    cold = bool(store.nodes) and not (
+        from_cold or when_ready or {"each_once", "clock", "pause"} & options.keys())
 
     def sample() -> Sample:
         nonlocal cold

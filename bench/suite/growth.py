@@ -46,7 +46,7 @@ def _adopt(store: Store, size: int) -> Sample:
 
 def _status(store: Store, size: int) -> Sample:
     return commands.once(
-        store, "status", ORDERED.name, "--json",
+        store, "status", ORDERED.name, "--json", "--limit=20",
         check=lambda text: int(json.loads(text)["series"][0]["counter_count"]) == size)
 
 

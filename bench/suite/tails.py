@@ -32,7 +32,7 @@ def renewals(lab: Lab) -> Iterator[Case]:
         with alone(lab, start) as store:
             for series in (BLOCK, ORDERED):
                 yield _tail(f"{name}, {series.name}",
-                            library(store, series, latency=True, warm_up=1e-6,
+                            library(store, series, latency=True, warm_up=1e-6, from_cold=True,
                                     seconds=_seconds(lab)))
 
 
