@@ -135,7 +135,8 @@ def resp(server: Server, series: Series, *, pipeline: int = 1, counters: int = 1
     tool = _RedisBenchmark(server.lab, server.port, words, pipeline, connections,
                            2**31 - 1 if keys else counters, server.tls)
     server.store.define(series)
-    return _spot_checked(tool.probe(server.pid, server.issued, batch), draw, batch)
+    return _spot_checked(tool.probe(server.pid, lambda: server.issued("resp", series.name), batch),
+                         draw, batch)
 
 
 def _wrk(lab: Lab, url: str, connections: int = CONNECTIONS, counters: int = 1,
@@ -170,6 +171,6 @@ def http(server: Server, series: Series, *, counters: int = 1, batch: int = 1, k
     def sample() -> Sample:
         draw()  # a new counter waits for the store's confirmation
         return _metered(server.pid, lambda: _wrk(server.lab, url, connections, counters, keys),
-                        server.issued, connections, batch)
+                        lambda: server.issued("http", series.name), connections, batch)
     server.store.define(series)
     return _spot_checked(sample, draw, batch)

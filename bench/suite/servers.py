@@ -64,9 +64,10 @@ class Server:
         return redis.Redis("127.0.0.1", self.port, socket_timeout=60, ssl=bool(self.tls),
                            ssl_ca_certs=str(self.tls.ca) if self.tls else None)
 
-    def issued(self) -> int:
+    def issued(self, protocol: str = "", series: str = "") -> int:
         metrics = fetch(f"{self.url}/metrics", tls=self.tls)
-        return sum(map(int, re.findall(r"^bizid_numbers_total\S* (\d+)$", metrics, re.MULTILINE)))
+        line = rf'^bizid_numbers_total{{protocol="{protocol}\w*",series="{series}.*"}} (\d+)$'
+        return sum(map(int, re.findall(line, metrics, re.MULTILINE)))
 
 
 def nginx(lab: Lab) -> tuple[int, str]:

@@ -18,11 +18,12 @@ _TEMPLATE = "SO-{shop}-{yyyyMMdd}{seq:12}"
 def _sample(lab: Lab, minutes: float) -> Sample:
     server, shops = Server(stores.everysec(lab)), lab.effort.size(10_000)
     block, ordered = Series("block", _TEMPLATE, mode="block"), Series("ordered", _TEMPLATE)
-    loads = [load.resp(server, block, pipeline=16, counters=shops),
+    # The requests that one load leaves in flight must not be counted for the next.
+    loads = [load.http(server, ordered, keys=True),
+             load.resp(server, block, pipeline=16, counters=shops),
              load.http(server, block, counters=shops),
-             load.resp(server, ordered, pipeline=16, counters=shops),
              load.http(server, ordered, counters=shops, batch=100),
-             load.http(server, ordered, keys=True)]
+             load.resp(server, ordered, pipeline=16, counters=shops)]
     started, sizes = time.monotonic(), []
     for probe in itertools.cycle(loads):
         probe()
