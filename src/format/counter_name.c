@@ -71,6 +71,9 @@ static bool try_pieces(void *context, const bz_slice *pieces)
 {
     name_reading *state = context;
     bz_pieces_values(state->compiled, pieces, state->values);
+    for (size_t i = 0; i < state->compiled->facts.parameter_count; i++) {
+        state->values[i].folded = true;
+    }
     state->found = bz_frame_fill(state->compiled, state->values, pieces, state->minute,
                                  state->frame, NULL) == BIZID_OK &&
                    strcmp(state->frame->name, state->name) == 0;
@@ -95,7 +98,7 @@ static bool read_name(name_reading *state)
     for (size_t i = compiled->first_hidden; i < compiled->facts.parameter_count; i++) {
         bz_slice pair = read_section(&cursor, &out);
         size_t skipped = MIN(strlen(compiled->names[i]) + strlen("="), pair.size);
-        state->values[i] = (bz_value){pair.text + skipped, pair.size - skipped, 0};
+        state->values[i] = (bz_value){pair.text + skipped, pair.size - skipped, 0, true};
     }
     bz_match(compiled->skeleton, skeleton, BZ_MATCH_EXACT, try_pieces, state);
     return state->found;

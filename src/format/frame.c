@@ -76,7 +76,7 @@ typedef struct taken {
 
 static inline taken take(const bz_field *field, const bz_value *value, const bz_slice *pieces)
 {
-    if (!value->text) {
+    if (!value->text || (field->kind == BZ_FIELD_SHARD && value->folded)) {
         bz_slice piece = pieces ? pieces[field->place] : (bz_slice){0};
         return (taken){piece.text ? 0 : field->longest, piece};
     }
@@ -142,7 +142,7 @@ static char *put_parameter(char *out, const bz_field *field, const bz_value *val
 {
     taken part = take(field, value, pieces);
     char *end = put_slice(put_zeros(out, part.zeros), part.slice);
-    if (field->kind == BZ_FIELD_SHARD && value->text) {
+    if (field->kind == BZ_FIELD_SHARD && value->text && !value->folded) {
         bz_put_decimal(out, field->longest, shard_digits(value, field->most + 1));
     }
     return end;

@@ -142,8 +142,9 @@ void bz_pieces_values(const bz_template *compiled, const bz_slice *pieces, bz_va
         const bz_field *field = &compiled->fields.at[i];
         bz_slice piece = pieces[i];
         if (field->kind == BZ_FIELD_PARAM && piece.text) {
-            values[field->which] = (bz_value){
-                piece.text, piece.size, (size_t)g_utf8_strlen(piece.text, (gssize)piece.size)};
+            values[field->which] =
+                (bz_value){piece.text, piece.size,
+                           (size_t)g_utf8_strlen(piece.text, (gssize)piece.size), false};
         }
     }
 }

@@ -22,7 +22,7 @@ static bizid_status read_hidden(parsing *state, bizid_error *error)
     for (size_t i = compiled->first_hidden; i < compiled->facts.parameter_count; i++) {
         BZ_TRY(bz_value_find(compiled, i, state->parser->hidden, &state->values[i], error));
         if (!state->values[i].text) {
-            state->values[i] = (bz_value){"", 0, 0};
+            state->values[i] = (bz_value){.text = ""};
             state->lacks = state->lacks ? state->lacks : compiled->names[i];
         }
     }

@@ -7,7 +7,7 @@ static bizid_status read_unusual(const char *name, const char *text, bz_value *v
                                  bizid_error *error)
 {
     bz_slice trimmed = bz_trim(text);
-    *value = (bz_value){trimmed.text, trimmed.size, 0};
+    *value = (bz_value){trimmed.text, trimmed.size, 0, false};
     for (size_t at = 0; at < value->size && value->characters <= BZ_PARAM_LENGTH_MAX;) {
         size_t step = bz_visible_size(value->text + at, value->size - at);
         if (step == 0) {
@@ -32,7 +32,7 @@ static bizid_status read_value(const bz_template *compiled, size_t index, const 
     while (text[size] > ' ' && text[size] < 0x7f) {
         size++;
     }
-    *value = (bz_value){text, size, size};
+    *value = (bz_value){text, size, size, false};
     if (text[size]) {
         BZ_TRY(read_unusual(name, text, value, error));
     }

@@ -10,6 +10,7 @@ typedef struct bz_value {
     const char *text;
     size_t size;
     size_t characters;
+    bool folded; /* its letter case is lost, and with that its shard */
 } bz_value;
 
 /* The parameter at `index`, which stays unknown if `params` lacks it. */

@@ -127,3 +127,10 @@ def test_uuids_are_version_7_and_rise(each_store):
     ids = each_store("next", "id", "-n", 1000)
     assert ids == sorted(set(ids))
     assert {uuid.UUID(text).version for text in ids} == {7}
+
+
+def test_status_finds_a_counter_whose_shard_depends_on_letter_case(embedded):
+    embedded("series", "add", "hot", "{user:2}{user:shard10}-{seq:3}")
+    number, = embedded("next", "hot", "user=yy")
+    counters = embedded.json("status", "hot")["series"][0]["counters"]
+    assert [counter["last"] for counter in counters] == [number.upper()]
