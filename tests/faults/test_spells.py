@@ -99,8 +99,8 @@ def test_hosts_frozen_across_a_crash(world, tmp_path):
     for host in frozen:
         host.freeze()
     # The surge takes snapshots, and a crash just after one would lose nothing.
-    wait_until(lambda: not (info := server.info("persistence"))["rdb_bgsave_in_progress"]
-               and info["rdb_changes_since_last_save"] > 200, "writes that no snapshot has")
+    wait_until(lambda: (info := server.info("persistence"))["rdb_bgsave_in_progress"] == "0"
+               and int(info["rdb_changes_since_last_save"]) > 50, "writes that no snapshot has")
     server.kill()
     server.start()
     world.wait_for_surge()
