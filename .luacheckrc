@@ -7,12 +7,13 @@ files['src/store/redis/scripts'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
         'sub', 'format', 'plus', 'stamp',
-        'ARITY', 'quick', 'total',
+        'HEAD', 'HEAD_SIZE', 'total', 'left',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
         'Records', 'Catalog', 'Roll', 'Stamp', 'Recovery',
     },
-    globals = { 'replies' },
+    globals = { 'answers' },
     ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/Roll', '241/Stamp',
-               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/stamp' },
+               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/stamp',
+               '211/HEAD', '211/HEAD_SIZE' },
 }

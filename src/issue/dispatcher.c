@@ -7,7 +7,7 @@
 
 /* Where threads outnumber cores, a round trip is often over once the others have had a turn, and
  * a yield costs much less than a sleep and the system call that ends it. */
-enum { YIELDS_BEFORE_SLEEP = 3 };
+enum { YIELDS_BEFORE_SLEEP = 16 };
 
 typedef enum leader { NOBODY, CALLER, WORKER } leader;
 

@@ -38,8 +38,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     g_autoptr(GString) bytes = g_string_new_len((const char *)data, (gssize)size);
     redisReply packed = {.type = REDIS_REPLY_STRING, .str = bytes->str, .len = size};
-    bz_answer answer = bz_answer_unpack(&packed, 1);
-    g_assert_true(!answer.note || strlen(answer.note) < size);
+    size_t offset = 0;
+    for (int i = 0; i < 4; i++) {
+        bz_answer answer = bz_answer_unpack(&packed, &offset, 1);
+        g_assert_true(offset <= size && (!answer.note || strlen(answer.note) < size));
+    }
 
     json_auto_t *result = json_loads(text, 0, NULL);
     bz_identity_from_json(result);

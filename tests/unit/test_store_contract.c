@@ -237,6 +237,36 @@ static void unseen_counters_begin_at_their_floor(void **state)
     assert_int_equal(backend_take(self, counter, 1), 1);
 }
 
+static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
+{
+    backend *self = *state;
+    go_to_day(self, 10);
+    const char *names[] = {"A#|10", "B#|10", "C#|10", "D#|10", "E#|10", "F#|10"};
+    const uint64_t counts[] = {1, 1, 1, 3, 3, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        assert_int_equal(backend_take(self, daily(names[i], 10), counts[i]), 1);
+    }
+    bz_counter late = daily("LATE#|10", 10);
+    late.start = 7;
+    assert_int_equal(backend_take(self, late, 1), 7);
+    assert_int_equal(backend_take(self, daily("G#|10", 10), 1), 1);
+    bz_record floor = {.kind = BZ_RECORD_FLOOR, .shard = 3, .name = "a1", .period = 10 * DAY};
+    floor.next = 50;
+    put(self, BZ_PUT_RAISE, floor);
+    assert_int_equal(backend_take(self, daily("H#|10", 10), 1), 50);
+
+    bz_reservation batch[2 * G_N_ELEMENTS(names)];
+    for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
+        batch[i] = (bz_reservation){.counter = daily(names[i / 2], 10), .count = 2, .least = 2};
+    }
+    batch[2].key = "0a"; /* it takes the long way, and the next must not overtake it */
+    backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
+    for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
+        assert_int_equal(batch[i].first, 1 + counts[i / 2] + i % 2 * 2);
+    }
+    assert_int_equal(backend_get(self, daily("C#|10", 10)).created_next, 1);
+}
+
 static void a_pruned_period_is_refused(void **state)
 {
     backend *self = *state;
@@ -361,6 +391,20 @@ static void a_ledger_keeps_every_serial_for_ever(void **state)
     assert_true(record.gapless);
     assert_int_equal(record.ledger_first, 1);
     assert_int_equal(record.ceiling, 4);
+}
+
+static void a_key_that_comes_twice_in_one_trip_is_entered_once(void **state)
+{
+    backend *self = *state;
+    go_to_day(self, 100);
+    bz_reservation batch[] = {in_ledger(2, "0a"), in_ledger(1, "0b"), in_ledger(2, "0a")};
+    backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
+    assert_int_equal(batch[1].first, 3);
+    assert_int_equal(batch[2].first, 1);
+    assert_string_equal(batch[2].earlier_note, "0a");
+    g_free(batch[2].earlier_note);
+    assert_entries(self, 0, 9, "G#|100 1 0a -;G#|100 2 0a -;G#|100 3 0b -;");
+    assert_int_equal(backend_get(self, batch[0].counter).next, 4);
 }
 
 static void adopting_leaves_no_hole_in_a_ledger(void **state)
@@ -537,6 +581,7 @@ int main(void)
         TEST(a_lease_keeps_only_its_own_headroom),
         TEST(putting_never_lowers),
         TEST(unseen_counters_begin_at_their_floor),
+        TEST(a_crowd_of_new_counters_begin_each_on_its_own_terms),
         TEST(a_pruned_period_is_refused),
         TEST(a_fast_clock_prunes_nothing_live),
         TEST(scans_and_pruning_reach_every_page),
@@ -548,6 +593,7 @@ int main(void)
     };
     const struct CMUnitTest ledgers[] = {
         TEST(a_ledger_keeps_every_serial_for_ever),
+        TEST(a_key_that_comes_twice_in_one_trip_is_entered_once),
         TEST(adopting_leaves_no_hole_in_a_ledger),
         TEST(a_long_ledger_is_read_in_order),
         TEST(keys_and_entries_can_be_put),

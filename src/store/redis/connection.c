@@ -8,6 +8,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -15,6 +16,7 @@
 
 /* Sockets block for a slice at a time: one system call for a prompt reply, and no long wait. */
 enum { SLICE_US = 25000, CHUNK = 16384, HEADER_MAX = 24 };
+enum { WATCH_US = 100, SLEEPS_MAX = 256 };
 
 static bizid_status lost(const bz_connection *connection, const char *cause, bizid_error *error)
 {
@@ -99,10 +101,30 @@ static bizid_status write_socket(bz_connection *connection, const char *bytes, s
     return BIZID_OK;
 }
 
+/* Sleeping and being woken is a fifth of a round trip to a nearby server, so a reply is watched
+ * for, briefly. Each time that is in vain, twice as many replies are slept for before the next try.
+ */
+static int watch_socket(bz_connection *connection, char chunk[CHUNK])
+{
+    if (!connection->watching || connection->sleeps_left-- > 0) {
+        return -1;
+    }
+    int length = -1;
+    sched_yield(); /* to any other thread that can use the core */
+    for (int64_t until = g_get_monotonic_time() + WATCH_US;
+         length < 0 && g_get_monotonic_time() < until;) {
+        length = (int)recv(connection->socket, chunk, CHUNK, MSG_DONTWAIT);
+    }
+    connection->sleeps = length < 0 ? CLAMP(2 * connection->sleeps, 1, SLEEPS_MAX) : 0;
+    connection->sleeps_left = connection->sleeps;
+    return length;
+}
+
 static bizid_status read_socket(bz_connection *connection, char chunk[CHUNK], int *length,
                                 bizid_error *error)
 {
-    while ((*length = (int)recv(connection->socket, chunk, CHUNK, 0)) < 0) {
+    *length = watch_socket(connection, chunk);
+    while (*length < 0 && (*length = (int)recv(connection->socket, chunk, CHUNK, 0)) < 0) {
         BZ_TRY(keep_waiting(connection, error));
     }
     return *length > 0 ? BIZID_OK : lost(connection, "it closed the connection", error);

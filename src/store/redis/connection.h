@@ -19,6 +19,9 @@ typedef struct bz_connection {
     GString *out; /* commands that are yet to be sent */
     int64_t deadline;
     bool timed_out;
+    bool watching; /* a lone caller waits for this reply */
+    int sleeps;    /* replies between one try at watching for a reply and the next */
+    int sleeps_left;
     /* Waiting ends early once `*epoch` is no longer `opened_in`. */
     const atomic_uint *epoch;
     unsigned opened_in;

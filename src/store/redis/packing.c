@@ -8,8 +8,9 @@
 enum {
     WORD = 8,
     SERIAL_DIGITS = 19,
-    QUICK_ASK_SIZE = 5 * WORD,
-    DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD,
+    STAMP_DIGITS = 15,
+    SHORT_ASK_SIZE = 2 * WORD + 1, /* these two are without the characters of their texts */
+    DETAILS_SIZE = STAMP_DIGITS + 3 * WORD + 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
     QUICK_ANSWER_SIZE = 1 + 3 * WORD + SERIAL_DIGITS,
     ANSWER_SIZE = QUICK_ANSWER_SIZE + 3 * WORD
 };
@@ -46,15 +47,16 @@ static uint64_t take_double(const char **in)
     return read.number > 0 && read.number < 0x1p63 ? (uint64_t)read.number : 0;
 }
 
-static void pack_details(bz_script_call *call, const bz_reservation *reservation, int64_t now_ms)
+static char *put_text(char *out, const char *text)
+{
+    return stpcpy(out, text) + 1;
+}
+
+static char *put_details(char *out, const bz_reservation *reservation, int64_t now_ms)
 {
     static const char purposes[] = {
         [BZ_FOR_NUMBERS] = 'n', [BZ_FOR_BLOCK] = 'b', [BZ_FOR_LEDGER] = 'g', [BZ_FOR_LEASE] = 'l'};
     const bz_counter *counter = &reservation->counter;
-    const char *key = reservation->key ? reservation->key : "";
-    const char *note = reservation->note ? reservation->note : "";
-    char *out = bz_script_call_add_blank(call, DETAILS_SIZE + strlen(counter->families) +
-                                                   strlen(key) + strlen(note) + 3);
     *out++ = purposes[reservation->purpose];
     *out++ = counter->daily ? 'd' : '-';
     out = put_serial(out, counter->start);
@@ -65,54 +67,87 @@ static void pack_details(bz_script_call *call, const bz_reservation *reservation
     out = put_double(out, counter->period);
     out = put_double(out, (double)counter->ends_at_ms);
     out = put_double(out, counter->keep_days);
-    out = put_double(out, (double)now_ms);
-    stpcpy(stpcpy(stpcpy(out, counter->families) + 1, key) + 1, note);
+    return put_double(out, (double)now_ms);
 }
 
-void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
-                 const bz_reservation *reservation, int64_t now_ms)
+static bool is_quick(const bz_reservation *reservation)
 {
+    return reservation->purpose == BZ_FOR_NUMBERS && !reservation->key &&
+           reservation->least == reservation->count;
+}
+
+/* Whether the script can do with the details of the ask before. */
+static bool is_like(const bz_ask *ask, const bz_ask *before)
+{
+    const bz_counter *one = &ask->reservation->counter;
+    const bz_counter *other = &before->reservation->counter;
+    return is_quick(ask->reservation) && is_quick(before->reservation) &&
+           ask->seen.stamp == before->seen.stamp &&
+           ask->seen.generation == before->seen.generation && one->families == other->families &&
+           one->period == other->period && one->daily == other->daily &&
+           one->start == other->start && one->end == other->end &&
+           one->headroom == other->headroom && one->ends_at_ms == other->ends_at_ms &&
+           one->keep_days == other->keep_days;
+}
+
+void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
+                 const bz_ask *before, int64_t now_ms)
+{
+    const bz_reservation *reservation = ask->reservation;
     const bz_counter *counter = &reservation->counter;
     bz_script_call_add_key(call, shard->key, "");
-    bz_script_call_add(call, shard->token, strlen(shard->token));
 
     size_t length = strlen(counter->name);
     char *out = bz_script_call_add_blank(call, 1 + length);
     *out = 'c';
     mempcpy(out + 1, counter->name, length);
 
-    bool quick = reservation->purpose == BZ_FOR_NUMBERS && !reservation->key;
-    out = bz_script_call_add_blank(call, QUICK_ASK_SIZE);
-    out = put_double(out, quick ? (double)reservation->count : 0);
-    out = put_double(out, (double)seen->count);
-    out = put_bits(out, seen->generation << 32 | (uint32_t)(now_ms / BZ_DAY_MS));
-    put_bits(put_bits(out, counter->start), counter->end);
-    pack_details(call, reservation, now_ms);
+    const char *key = reservation->key ? reservation->key : "";
+    const char *note = reservation->note ? reservation->note : "";
+    size_t details = before && is_like(ask, before)
+                         ? 0
+                         : DETAILS_SIZE + strlen(counter->families) + strlen(key) + strlen(note);
+    out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(shard->token) + details);
+    out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
+    out = put_text(put_double(out, (double)ask->seen.count), shard->token);
+    if (details) {
+        out = mempcpy(out, shard->token, STAMP_DIGITS);
+        out = put_bits(out, ask->seen.generation << 32 | (uint32_t)(now_ms / BZ_DAY_MS));
+        out = put_bits(put_bits(out, counter->start), counter->end);
+        /* To the second, so that the asks of one second are alike. */
+        out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
+        put_text(put_text(put_text(out, counter->families), key), note);
+    }
 }
 
-bz_answer bz_answer_unpack(const redisReply *reply, uint64_t asked)
+bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked)
 {
-    const char *in = bz_reply_text(reply);
+    const char *answers = bz_reply_text(reply);
+    size_t left = *answers ? reply->len - *offset : 0;
+    const char *in = answers + (left ? *offset : 0);
     bool quick = *in == 'q';
-    if (!*in || reply->len < (quick ? QUICK_ANSWER_SIZE : ANSWER_SIZE)) {
+    if (*in == 't' || left < (quick ? QUICK_ANSWER_SIZE : ANSWER_SIZE + 1)) {
+        *offset += *in == 't' ? MIN(left, 1) : left;
         return (bz_answer){0};
     }
     bz_answer got = {.outcome = *in++};
     got.count = take_double(&in);
     got.confirmed = take_double(&in);
-    uint64_t offset = take_double(&in);
+    uint64_t taken = take_double(&in);
     for (const char *end = in + SERIAL_DIGITS; in < end; in++) {
         got.first = got.first * 10 + (uint64_t)(*in - '0');
     }
-    got.first += offset;
+    got.first += taken;
     if (quick) {
         got.outcome = BZ_ANSWER_ISSUED;
         got.granted = asked;
-        return got;
+    } else {
+        got.granted = take_double(&in);
+        got.wait_for = take_double(&in);
+        got.wishes = take_double(&in);
+        got.note = in;
+        in += strlen(in) + 1;
     }
-    got.granted = take_double(&in);
-    got.wait_for = take_double(&in);
-    got.wishes = take_double(&in);
-    got.note = in;
+    *offset = MIN((size_t)(in - answers), reply->len);
     return got;
 }

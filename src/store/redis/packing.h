@@ -32,10 +32,16 @@ typedef struct bz_answer {
     const char *note; /* in the reply */
 } bz_answer;
 
-void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
-                 const bz_reservation *reservation, int64_t now_ms);
+typedef struct bz_ask {
+    bz_reservation *reservation;
+    bz_seen seen; /* its shard, when it was packed */
+} bz_ask;
 
-/* `reply` may be anything, or NULL. */
-bz_answer bz_answer_unpack(const redisReply *reply, uint64_t asked);
+/* `before` is the call's latest ask, or NULL. */
+void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
+                 const bz_ask *before, int64_t now_ms);
+
+/* Reads the answer at `*offset`, and moves that on. `reply` may be anything, or NULL. */
+bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked);
 
 #endif

@@ -12,25 +12,28 @@
 
 enum {
     LAST_DAY = 999999,
-    CALL_LENGTH = 50,
+    CALL_WEIGHT = 50, /* in reservations */
+    ENTRIES_IN_A_WEIGHT = 8,
     FURTHER_CALLS = 8,
     CALLS_MAX = BZ_SHARDS + FURTHER_CALLS
 };
 
 typedef struct item {
-    bz_reservation *reservation;
+    bz_ask ask;
     bz_script_call *call;
-    size_t position; /* in the call's reply */
-    bz_seen asked_as;
     bz_answer got;
 } item;
 
 /* Buffers that are kept from call to call. */
 typedef struct bz_reserver {
     pthread_mutex_t lock;
-    GArray *items;
+    item *items;
+    size_t item_count;
+    size_t item_room;
+    bool was_lone;
     size_t call_count;
-    size_t lengths[CALLS_MAX];
+    size_t weights[CALLS_MAX];
+    size_t read[CALLS_MAX]; /* bytes of each reply */
     bz_script_call calls[CALLS_MAX];
 } bz_reserver;
 
@@ -38,7 +41,6 @@ bz_reserver *bz_reserver_new(void)
 {
     bz_reserver *reserver = g_new0(bz_reserver, 1);
     pthread_mutex_init(&reserver->lock, NULL);
-    reserver->items = g_array_new(FALSE, FALSE, sizeof(item));
     return reserver;
 }
 
@@ -47,7 +49,7 @@ void bz_reserver_free(bz_reserver *reserver)
     for (size_t index = 0; index < CALLS_MAX; index++) {
         bz_script_call_clear(&reserver->calls[index]);
     }
-    g_array_unref(reserver->items);
+    g_free(reserver->items);
     g_free(reserver);
 }
 
@@ -58,15 +60,21 @@ static bz_script_call *call_for(bz_redis *redis, unsigned shard)
     bz_reserver *reserver = redis->reserver;
     for (size_t index = reserver->call_count; index-- > 0;) {
         if (redis->network.address.layout != BZ_CLUSTER || reserver->calls[index].shard == shard) {
-            if (reserver->lengths[index] < CALL_LENGTH || reserver->call_count >= FURTHER_CALLS) {
+            if (reserver->weights[index] < CALL_WEIGHT || reserver->call_count >= FURTHER_CALLS) {
                 return &reserver->calls[index];
             }
             break;
         }
     }
-    reserver->lengths[reserver->call_count] = 0;
+    reserver->weights[reserver->call_count] = reserver->read[reserver->call_count] = 0;
     bz_script_call_reset(&reserver->calls[reserver->call_count], shard);
     return &reserver->calls[reserver->call_count++];
+}
+
+static size_t weight_of(const bz_reservation *reservation)
+{
+    return 1 +
+           (reservation->purpose == BZ_FOR_LEDGER ? reservation->count / ENTRIES_IN_A_WEIGHT : 0);
 }
 
 /* Whether the reservation has to go to the server. If not, it has its status. */
@@ -94,26 +102,29 @@ static bool admit(bz_redis *redis, bz_reservation *reservation)
 static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t count, int64_t now_ms)
 {
     bz_reserver *reserver = redis->reserver;
-    reserver->call_count = 0;
-    g_array_set_size(reserver->items, 0);
+    if (count > reserver->item_room) {
+        reserver->item_room = count;
+        reserver->items = g_renew(item, reserver->items, count);
+    }
+    item *items = reserver->items;
+    reserver->call_count = reserver->item_count = 0;
     pthread_mutex_lock(&redis->lock);
     bz_steward_start_if_running(redis);
     for (size_t index = 0; index < count; index++) {
         if (admit(redis, reservations[index])) {
             unsigned shard = reservations[index]->counter.shard;
-            item each = {.reservation = reservations[index],
-                         .call = call_for(redis, shard),
-                         .asked_as = redis->memory.shards[shard]};
-            each.position = reserver->lengths[each.call - reserver->calls]++;
-            bz_ask_pack(each.call, &redis->shards[shard], &each.asked_as, reservations[index],
-                        now_ms);
-            g_array_append_val(reserver->items, each);
+            item *each = &items[reserver->item_count++];
+            each->ask = (bz_ask){reservations[index], redis->memory.shards[shard]};
+            each->call = call_for(redis, shard);
+            reserver->weights[each->call - reserver->calls] += weight_of(reservations[index]);
+            const bz_ask *before =
+                each > items && each[-1].call == each->call ? &each[-1].ask : NULL;
+            bz_ask_pack(each->call, &redis->shards[shard], &each->ask, before, now_ms);
         }
     }
     pthread_mutex_unlock(&redis->lock);
-    for (guint index = 0; index < reserver->items->len; index++) {
-        const item *each = &g_array_index(reserver->items, item, index);
-        const bz_reservation *reservation = each->reservation;
+    for (const item *each = items; each < items + reserver->item_count; each++) {
+        const bz_reservation *reservation = each->ask.reservation;
         if (reservation->purpose == BZ_FOR_LEDGER || reservation->key) {
             bz_script_call_add_key(each->call, redis->shards[reservation->counter.shard].key,
                                    reservation->purpose == BZ_FOR_LEDGER ? ":ledger" : ":keys");
@@ -123,7 +134,7 @@ static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t co
 
 static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 {
-    bz_reservation *reservation = each->reservation;
+    bz_reservation *reservation = each->ask.reservation;
     reservation->ticket = ticket;
     reservation->status = bz_fail(reservation->error, BIZID_NOT_READY,
                                   "Redis at %s did not confirm in time", redis->store.address);
@@ -131,10 +142,10 @@ static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 
 static void settle(bz_redis *redis, const item *each)
 {
-    bz_reservation *reservation = each->reservation;
+    bz_reservation *reservation = each->ask.reservation;
     const bz_answer *got = &each->got;
     unsigned shard = reservation->counter.shard;
-    bz_shard_note_counts(redis, shard, &each->asked_as, got->count, got->confirmed);
+    bz_shard_note_counts(redis, shard, &each->ask.seen, got->count, got->confirmed);
     reservation->first = got->first;
     reservation->granted = got->granted;
     switch (got->outcome) {
@@ -158,11 +169,11 @@ static void settle(bz_redis *redis, const item *each)
     reservation->earlier_note = got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->note) : NULL;
     if (got->wait_for > got->confirmed) {
         bz_ticket ticket =
-            bz_shard_want_confirming(redis, shard, &each->asked_as, got->wait_for, BZ_NOW);
+            bz_shard_want_confirming(redis, shard, &each->ask.seen, got->wait_for, BZ_NOW);
         ticket.holds_numbers = got->outcome != BZ_ANSWER_WAIT;
         wait_with(redis, each, ticket);
     } else if (got->wishes & (BZ_WISH_CONFIRM_NOW | BZ_WISH_CONFIRM_SOON)) {
-        bz_shard_want_confirming(redis, shard, &each->asked_as, got->count,
+        bz_shard_want_confirming(redis, shard, &each->ask.seen, got->count,
                                  got->wishes & BZ_WISH_CONFIRM_NOW ? BZ_NOW : BZ_SOON);
     }
 }
@@ -192,12 +203,11 @@ bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, biz
 
 /* Where each write is synced before its reply and there is no replica, the reply is the
  * confirmation. Settings can change at any time, so they are checked after it. */
-static void take_replies_as_confirmed(bz_redis *redis, GArray *items)
+static void take_replies_as_confirmed(bz_redis *redis, item *items, const item *end)
 {
     bz_endpoint *checked = NULL;
     bz_disk disk = BZ_DISK_NONE;
-    for (guint index = 0; index < items->len; index++) {
-        item *each = &g_array_index(items, item, index);
+    for (item *each = items; each < end; each++) {
         if (!(each->got.wishes & BZ_WISH_IMMEDIATE)) {
             continue;
         }
@@ -218,29 +228,33 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     now_ms = CLAMP(now_ms, 0, LAST_DAY * BZ_DAY_MS);
     pthread_mutex_lock(&reserver->lock);
     plan(redis, reservations, count, now_ms);
+    /* In a crowd of callers, a lone trip comes between two full ones. */
+    bool lone = count == 1 && reservations[0]->count == 1;
+    reserver->calls[0].lone = lone && reserver->was_lone;
+    reserver->was_lone = lone;
     bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
 
-    GArray *items = reserver->items;
-    for (guint index = 0; index < items->len; index++) {
-        item *each = &g_array_index(items, item, index);
-        each->got = bz_answer_unpack(bz_reply_at(each->call->reply, each->position),
-                                     each->reservation->count);
+    item *items = reserver->items;
+    const item *end = items + reserver->item_count;
+    for (item *each = items; each < end; each++) {
+        each->got =
+            bz_answer_unpack(each->call->reply, &reserver->read[each->call - reserver->calls],
+                             each->ask.reservation->count);
         /* Before any confirmation is asked for, so that one serves for every shard. */
-        if (each->got.wishes & BZ_WISH_HEAD_STARTS && each->reservation->counter.spread) {
-            write_head_starts(redis, &each->reservation->counter, now_ms, deadline, NULL);
+        if (each->got.wishes & BZ_WISH_HEAD_STARTS && each->ask.reservation->counter.spread) {
+            write_head_starts(redis, &each->ask.reservation->counter, now_ms, deadline, NULL);
         }
     }
-    take_replies_as_confirmed(redis, items);
+    take_replies_as_confirmed(redis, items, end);
 
     pthread_mutex_lock(&redis->lock);
-    for (guint index = 0; index < items->len; index++) {
-        const item *each = &g_array_index(items, item, index);
+    for (const item *each = items; each < end; each++) {
         const bizid_error *failure = &each->call->error;
         if (each->call->reply) {
             settle(redis, each);
         } else {
-            each->reservation->status =
-                bz_fail(each->reservation->error, failure->status, "%s", failure->message);
+            each->ask.reservation->status =
+                bz_fail(each->ask.reservation->error, failure->status, "%s", failure->message);
         }
     }
     pthread_mutex_unlock(&redis->lock);

@@ -30,6 +30,7 @@ void bz_script_call_reset(bz_script_call *call, unsigned shard)
     call->keys = call->keys ? g_string_truncate(call->keys, 0) : g_string_new(NULL);
     call->arguments = call->arguments ? g_string_truncate(call->arguments, 0) : g_string_new(NULL);
     call->key_count = call->argument_count = 0;
+    call->lone = false;
     g_clear_pointer(&call->reply, freeReplyObject);
 }
 
@@ -171,7 +172,10 @@ static bizid_status receive_call(bz_connection *connection, bz_script_call *call
         g_autoptr(redisReply) acknowledgement = NULL;
         BZ_TRY(bz_connection_receive(connection, &acknowledgement, &call->error));
     }
-    return bz_connection_receive(connection, &call->reply, &call->error);
+    connection->watching = call->lone;
+    bizid_status status = bz_connection_receive(connection, &call->reply, &call->error);
+    connection->watching = false;
+    return status;
 }
 
 static void receive_leg(bz_redis *redis, leg *trip, const bz_script_call *end, bool may_repeat)

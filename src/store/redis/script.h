@@ -13,6 +13,7 @@ typedef struct bz_script_call {
     GString *arguments;
     size_t key_count;
     size_t argument_count;
+    bool lone; /* one caller waits for it, and has nothing else to do */
 
     redisReply *reply; /* NULL if it failed */
     bizid_error error;

@@ -3,6 +3,7 @@
 local Counter = {}
 
 local ZERO = '0000000000000000000'
+local EXACT = 2 ^ 53
 local HEADROOM_SECONDS = 900
 local SKIPS_KEPT = 8
 local NO_TERMS = string.rep(' ', 24)
@@ -13,12 +14,20 @@ local function plus(serial, amount)
     if amount == 0 then
         return serial
     end
+    local sum = serial + amount
+    if sum < EXACT then
+        return format('%019d', sum)
+    end
     local low = sub(serial, 11) + amount % 1e9
     return format('%010d%09d', sub(serial, 1, 10) + (amount - amount % 1e9 + low - low % 1e9) / 1e9,
                   low % 1e9)
 end
 
 local function minus(high, low)
+    local one, other = high + 0, low + 0
+    if one < EXACT and other < EXACT then
+        return one - other
+    end
     return (sub(high, 1, 10) - sub(low, 1, 10)) * 1e9 + (sub(high, 11) - sub(low, 11))
 end
 
@@ -59,11 +68,17 @@ local function jump(shard, counter)
     counter.generation, counter.room = shard.generation, counter.grant
 end
 
-function Counter.decode(shard, record)
-    local taken, _, _, base, rest = struct.unpack('<ddc24c19', record)
+function Counter.rest_field(field)
+    return 'r' .. sub(field, 2)
+end
+
+function Counter.decode(shard, field, record)
+    local taken, _, _, base = struct.unpack(HEAD, record)
+    local rest = #record > HEAD_SIZE and sub(record, HEAD_SIZE + 1)
+        or redis.call('HGET', shard.key, Counter.rest_field(field))
     local generation, day, confirmed, written, written_at, grant, room, raised_ms, raised_next,
         period, families, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
-        block_end, skips = cmsgpack.unpack(sub(record, rest))
+        block_end, skips = cmsgpack.unpack(rest)
     local counter = {
         next = plus(base, taken), generation = generation, day = day, confirmed = confirmed,
         written = written, written_at = written_at, grant = grant, room = room,
@@ -83,23 +98,27 @@ end
 
 function Counter.load(shard, field)
     local record = redis.call('HGET', shard.key, field)
-    return record and Counter.decode(shard, record)
+    return record and Counter.decode(shard, field, record)
 end
 
--- A record begins with what the quick path reads: how much it has taken since the record was saved,
--- how much it may take, from callers who ask on which terms, and the value that it began at.
+-- Where the quick path may take from a counter, its head is kept apart, so that it is short,
+-- and both parts are returned.
 function Counter.save(shard, field, counter, ask)
     local c, allowed = counter, 0
     if ask and c.confirmed == c.written and c.ledger_first == '' and c.next >= ask.start then
         allowed = math.min(minus(c.written < ask.limit and c.written or ask.limit, c.next)
                                - math.ceil(c.room / 2), 1e15)
     end
-    Shard.write(shard, c.written_at > shard.count, field,
-                struct.pack('<ddc24c19', 0, allowed, ask and ask.terms or NO_TERMS, c.next)
-                    .. cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at,
-                                     c.grant, c.room, c.raised_ms, c.raised_next, c.period,
-                                     c.families, c.ends_ms, c.keep, c.created_ms, c.created_next,
-                                     c.ledger_first, c.block_first, c.block_end, c.skips))
+    local head = struct.pack(HEAD, 0, allowed, ask and ask.terms or NO_TERMS, c.next)
+    local rest = cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at, c.grant,
+                               c.room, c.raised_ms, c.raised_next, c.period, c.families, c.ends_ms,
+                               c.keep, c.created_ms, c.created_next, c.ledger_first, c.block_first,
+                               c.block_end, c.skips)
+    if allowed > 0 then
+        Shard.write(shard, c.written_at > shard.count, field, head, Counter.rest_field(field), rest)
+        return head, rest
+    end
+    Shard.write(shard, c.written_at > shard.count, field, head .. rest)
 end
 
 -- The caller saves the counter next, so that is the write to be confirmed.
@@ -150,8 +169,8 @@ end
 function Counter.unseen(shard, period, families)
     local counter = Counter.new(shard, period, families)
     for family in string.gmatch(families, '[^,]+') do
-        local found = redis.call('HMGET', shard.key, 'p' .. family, 'f' .. family,
-                                 head_start_field(family, period))
+        local field = head_start_field(family, period)
+        local found = redis.call('HMGET', shard.key, 'p' .. family, 'f' .. family, field)
         if found[1] and period >= 0 and period <= found[1] + 0 then
             return nil
         end
@@ -160,7 +179,7 @@ function Counter.unseen(shard, period, families)
             Counter.skip_to(counter, floor.next, 'recovery', floor.at_ms)
         end
         if found[3] and period >= 0 then
-            local model = Counter.decode(shard, found[3])
+            local model = Counter.decode(shard, field, found[3])
             local last = model.skips[#model.skips]
             if last then
                 Counter.skip_to(counter, model.next, last[3], last[4])

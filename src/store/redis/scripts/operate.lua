@@ -4,12 +4,13 @@
 local operation, ask, seen = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
 ask.seen, ask.host, ask.id, ask.count = seen, seen.host, seen.id, seen.asked_count
 
-local function running()
-    return Shard.open(KEYS[1], seen.token, seen.count)
-end
-
 local function present()
     return Shard.load(KEYS[1])
+end
+
+local function running()
+    local shard = present()
+    return Shard.is_as_seen(shard, seen.token, seen.count) and shard
 end
 
 local function halted()

@@ -1,5 +1,10 @@
 local sub = string.sub
 
+-- A counter's record begins with its head, which is all that the usual reservation reads: how much
+-- has been taken since the record was saved, how much may be, by callers who ask on which terms,
+-- and the value that it began at.
+local HEAD, HEAD_SIZE = '<ddc24c19', 59
+
 -- The stamp is the start of this server's replication id; false on a replica. A connection
 -- survives demotion and promotion, so every script asks afresh.
 local stamp

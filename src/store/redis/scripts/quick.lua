@@ -1,41 +1,54 @@
 -- The usual reservation: well under a confirmed ceiling, on a shard that is as the host last saw
--- it. It comes before the rest of the script, so that it does not pay to define that.
--- KEYS: each reservation's shard, then any other keys that they use. ARGV, for each: the token, the
--- field, the packed ask, and details for the rest of the script. The packed ask is an amount (0 if
--- it is not for here), the count of writes seen, and the terms: generation, day, start and end.
-local ARITY = 4
-local call, pack, unpack = redis.call, struct.pack, struct.unpack
+-- it. Each object that a script makes, and each byte of its strings, shows in the time of a round
+-- trip. So this has no function, and comes before the rest of the script is defined.
+--
+-- KEYS: each reservation's shard, then any other keys that they use. ARGV, for each: the field and
+-- the packed ask. That is an amount (0 if it is not for here), the count of writes seen and the
+-- token; then, unless they are as in the ask before, the stamp, the terms (generation, day, start
+-- and end) and details for the rest of the script. The reply is the answers, joined.
+local call, pack, read = redis.call, struct.pack, struct.unpack
+local total = #ARGV / 2
+local answers = total > 1 and {} or nil
+local held -- the fields of reservations that are not for here, which later ones must not overtake
+local left -- by index, what is known of those
+local detailed, details_at, its_stamp, terms
 
-local function quick(index)
-    local at, key = index * ARITY, KEYS[index]
-    local token, field = ARGV[at - 3], ARGV[at - 2]
-    local amount, count_seen, terms = unpack('<ddc24', ARGV[at - 1])
-    if amount == 0 or sub(token, 1, 15) ~= stamp then
-        return nil
-    end
-    local found = call('HMGET', key, ':token', ':counts', field)
-    local record = found[3]
-    if found[1] ~= token or not record then
-        return nil
-    end
-    local count, confirmed, dirty = unpack('<ddd', found[2])
-    local taken, allowed, its_terms, base = unpack('<ddc24c19', record)
-    if its_terms ~= terms or taken + amount > allowed or count < count_seen then
-        return nil
-    end
-    call('HSET', key, ':counts', pack('<ddd', count + 1, confirmed, dirty), field,
-         pack('<d', taken + amount) .. sub(record, 9))
-    return pack('<c1dddc19', 'q', count + 1, confirmed, taken, base)
-end
-
-local replies, total = {}, #ARGV / ARITY
 for index = 1, total do
-    local reply = quick(index)
-    if not reply then
-        break
+    local key, field, ask, answer = KEYS[index], ARGV[2 * index - 1], ARGV[2 * index], false
+    local amount, count_seen, token, at = read('<dds', ask)
+    if at <= #ask then
+        detailed, details_at, its_stamp, terms = ask, at, read('c15c24', ask, at)
     end
-    replies[index] = reply
+    local found = amount > 0 and its_stamp == stamp and not (held and held[field])
+        and call('HMGET', key, ':token', ':counts', field)
+    if found and found[1] == token then
+        local head, count, confirmed, dirty = found[3], read('<ddd', found[2])
+        local counts = count >= count_seen and pack('<ddd', count + 1, confirmed, dirty)
+        if counts and head and #head == HEAD_SIZE then
+            local taken, allowed, its_terms, base = read(HEAD, head)
+            if its_terms == terms and taken + amount <= allowed then
+                call('HSET', key, ':counts', counts, field,
+                     pack(HEAD, taken + amount, allowed, terms, base))
+                answer = pack('<c1dddc19', 'q', count + 1, confirmed, taken, base)
+            end
+        elseif counts and not head then
+            -- A day's counters begin in crowds, and all alike: see Shard.write().
+            local its_details, its_amount, first, its_head, rest =
+                cmsgpack.unpack(call('HGET', key, ':newest') or '')
+            if its_amount == amount and its_details == sub(detailed, details_at) then
+                call('HSET', key, ':counts', counts, field, its_head, 'r' .. sub(field, 2), rest)
+                answer = pack('<c1dddc19', 'q', count + 1, confirmed, 0, first)
+            end
+        end
+    end
+    if not answer then
+        held, left, answers = held or {}, left or {}, answers or {}
+        held[field], left[index] = true, { found = found, details = sub(detailed, details_at) }
+    elseif not answers then
+        return answer
+    end
+    answers[index] = answer
 end
-if #replies == total then
-    return replies
+if not left then
+    return table.concat(answers)
 end

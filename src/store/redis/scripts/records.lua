@@ -23,10 +23,10 @@ end
 -- By the first letter of a field.
 local READERS = {
     c = function(shard, name, value)
-        return counter_record(name, Counter.decode(shard, value))
+        return counter_record(name, Counter.decode(shard, 'c' .. name, value))
     end,
-    h = function(shard, _, value)
-        local model = Counter.decode(shard, value)
+    h = function(shard, name, value)
+        local model = Counter.decode(shard, 'h' .. name, value)
         return floor_record(model.families, model.period, model.next, model.written)
     end,
     f = function(_, name, value)
@@ -204,7 +204,7 @@ end
 local function prune_field(shard, hash, field, value, now_ms)
     local letter = sub(field, 1, 1)
     if letter == 'c' or letter == 'h' then
-        local counter = Counter.decode(shard, value)
+        local counter = Counter.decode(shard, field, value)
         local idle_from = math.max(counter.ends_ms, counter.day * DAY_MS)
         if counter.keep == 0 or counter.ends_ms == 0 or counter.ledger_first ~= ''
             or now_ms <= idle_from + counter.keep * DAY_MS then
@@ -218,7 +218,7 @@ local function prune_field(shard, hash, field, value, now_ms)
     elseif letter ~= 'k' or now_ms < select(3, cmsgpack.unpack(value)) then
         return
     end
-    redis.call('HDEL', hash, field)
+    redis.call('HDEL', hash, field, letter == 'c' and Counter.rest_field(field) or field)
 end
 
 -- Hosts share one sweep, of the shard and then its request keys, and rest between sweeps.

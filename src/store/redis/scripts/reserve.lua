@@ -1,16 +1,20 @@
--- Every other reservation. A reply packs the outcome, the shard's count and confirmed count, the
+-- Every other reservation. An answer packs the outcome, the shard's count and confirmed count, the
 -- first serial as an offset and a base, the amount, the write to wait for, wishes, and any earlier
--- note. The quick path's ends with the base.
+-- note. The quick path's ends with the base, and the one that asks for tending is a letter alone.
 local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 local KEY_LIFE_MS = DAY_MS
 
-local function read_ask(at)
-    local _, count_seen, terms = struct.unpack('<ddc24', ARGV[at - 1])
-    local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
-        families, key, note = struct.unpack('<c1c1c19c19dddddddsss', ARGV[at])
+local function read_ask(index, details)
+    local quick_amount, count_seen, token = struct.unpack('<dds', ARGV[2 * index])
+    local _, terms, purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep,
+        now_ms, families, key, note = struct.unpack('<c15c24c1c1c19c19dddddddsss', details)
+    if quick_amount > 0 then
+        amount, least = quick_amount, quick_amount
+    end
     return {
-        token = ARGV[at - 3], field = ARGV[at - 2], count_seen = count_seen, terms = terms,
+        token = token, field = ARGV[2 * index - 1], count_seen = count_seen, terms = terms,
+        quick_details = quick_amount > 0 and details,
         block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
         daily = daily == 'd', start = start, limit = limit, amount = amount, least = least,
         headroom = headroom, period = period, ends_ms = ends_ms, keep = keep, now_ms = now_ms,
@@ -24,16 +28,13 @@ local function reply(shard, outcome, first, amount, wait_for, wishes, note)
     elseif shard.immediate and outcome ~= WAIT then
         wishes = IMMEDIATE
     end
-    return struct.pack('<c1dddc19ddd', outcome, shard.count, shard.confirmed, 0, first, amount,
-                       wait_for, wishes) .. (note or '')
-end
-
-local function keys_of(shard, ask)
-    return shard.key .. (ask.ledger and ':ledger' or ':keys')
+    return struct.pack('<c1dddc19ddds', outcome, shard.count, shard.confirmed, 0, first, amount,
+                       wait_for, wishes, note or '')
 end
 
 local function replay(shard, ask)
-    local record = ask.key and redis.call('HGET', keys_of(shard, ask), ask.key)
+    local record = ask.key and (ask.ledger and shard.ledger.fields[ask.key]
+        or redis.call('HGET', shard.key .. (ask.ledger and ':ledger' or ':keys'), ask.key))
     if not record then
         return nil
     end
@@ -43,17 +44,38 @@ local function replay(shard, ask)
     end
 end
 
-local function remember(shard, ask, first, amount, wait_for)
+local function save(shard, counter, ask, first, wait_for)
+    shard.counters[ask.field] = counter
+    local head, rest = Counter.save(shard, ask.field, counter, ask)
+    if first and head and ask.begins and ask.quick_details then
+        redis.call('HSET', shard.key, ':newest',
+                   cmsgpack.pack(ask.quick_details, ask.amount, first, head, rest))
+    elseif first and ask.key then
+        redis.call('HSET', shard.key .. ':keys', ask.key,
+             cmsgpack.pack(first, wait_for, ask.now_ms + KEY_LIFE_MS, ask.note))
+    end
+end
+
+-- Gapless callers come many to a counter, so their writes are gathered for write_ledger().
+local function enter_in_ledger(shard, counter, ask, first, amount)
+    local fields, name = shard.ledger.fields, sub(ask.field, 2)
+    shard.counters[ask.field], shard.ledger.last_asks[ask.field] = counter, ask
+    Shard.count_write(shard, true)
     if ask.key then
-        local ends_ms = ask.ledger and 0 or ask.now_ms + KEY_LIFE_MS
-        redis.call('HSET', keys_of(shard, ask), ask.key,
-                   cmsgpack.pack(first, wait_for, ends_ms, ask.note))
+        fields[ask.key] = cmsgpack.pack(first, counter.written_at, 0, ask.note)
     end
-    for offset = 0, ask.ledger and amount - 1 or -1 do
-        redis.call('HSET', shard.key .. ':ledger', 'e' .. plus(first, offset) .. sub(ask.field, 2),
-                   ask.note)
-        shard.ledger_grew = true
+    for offset = 0, amount - 1 do
+        fields['e' .. plus(first, offset) .. name] = ask.note
     end
+end
+
+-- Counters come first: a script that fails keeps its earlier writes.
+local function write_ledger(shard)
+    for field, ask in pairs(shard.ledger.last_asks) do
+        Counter.save(shard, field, shard.counters[field], ask)
+    end
+    Shard.put_all(shard.key .. ':ledger', shard.ledger.fields)
+    Shard.count_ledger(shard, false)
 end
 
 local function take(counter, ask, first, after)
@@ -75,8 +97,11 @@ local function issue_without_headroom(shard, counter, ask, first, amount)
     take(counter, ask, first, plus(first, amount))
     counter.confirmed, counter.written, counter.written_at = first, counter.next, shard.count + 1
     counter.grant, counter.room = 0, 0
-    Counter.save(shard, ask.field, counter, ask)
-    remember(shard, ask, first, amount, counter.written_at)
+    if ask.ledger then
+        enter_in_ledger(shard, counter, ask, first, amount)
+    else
+        save(shard, counter, ask, first, counter.written_at)
+    end
     return reply(shard, ISSUED, first, amount, counter.written_at, 0)
 end
 
@@ -92,11 +117,10 @@ local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
         or after > counter.written then
         Counter.top_up(shard, counter, ask, first, after)
     end
-    Counter.save(shard, ask.field, counter, ask)
+    save(shard, counter, ask, covered and first, 0)
     if not covered then
         return reply(shard, WAIT, first, 0, counter.written_at, wishes)
     end
-    remember(shard, ask, first, amount, 0)
     if counter.confirmed < counter.written then
         -- An eighth of the headroom is about two minutes: too little to wait for a cheap moment.
         wishes = wishes + (minus(counter.confirmed, after) < counter.room / 8 and CONFIRM_NOW
@@ -105,9 +129,16 @@ local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
     return reply(shard, ISSUED, first, amount, 0, wishes)
 end
 
-local function reserve(shard, ask)
-    local counter, wishes = shard.counters[ask.field] or Counter.load(shard, ask.field), 0
-    shard.counters[ask.field] = counter or nil
+local function find(shard, ask, found)
+    if found then
+        return found[3] and Counter.decode(shard, ask.field, found[3])
+    end
+    return shard.counters[ask.field] or Counter.load(shard, ask.field)
+end
+
+local function reserve(shard, ask, found)
+    local counter, wishes = find(shard, ask, found), 0
+    ask.begins = not counter
     if not counter then
         counter = Counter.unseen(shard, ask.period, ask.families)
         if not counter then
@@ -133,37 +164,31 @@ local function reserve(shard, ask)
     return issue_under_ceiling(shard, counter, ask, first, amount, wishes)
 end
 
--- Reservations that follow each other on one shard share what has been read of it.
-local open
+-- Reservations on one shard share what has been read of it.
+local shards = {}
 
-local function close()
-    if open and open.ledger_grew then
-        Shard.count_ledger(open, false)
-    end
-    open = nil
-end
-
-local function attend(index)
-    local ask = read_ask(index * ARITY)
-    if not open or open.key ~= KEYS[index] then
-        close()
-        open = Shard.open(KEYS[index], ask.token, ask.count_seen)
-    end
-    if not open or ask.ledger and not (open.ledger_grew or Shard.ledger_is_whole(open)) then
-        close()
+local function attend(index, found, details)
+    local key, ask = KEYS[index], read_ask(index, details)
+    local shard = shards[key] or Shard.load(key)
+    if not Shard.is_as_seen(shard, ask.token, ask.count_seen) then
         return TEND
     end
-    open.counters = open.counters or {}
-    return replay(open, ask) or reserve(open, ask)
+    shards[key], shard.counters = shard, shard.counters or {}
+    if ask.ledger and not shard.ledger then
+        if not Shard.ledger_is_whole(shard) then
+            return TEND
+        end
+        shard.ledger = { fields = {}, last_asks = {} }
+    end
+    return replay(shard, ask) or reserve(shard, ask, found)
 end
 
-local first_left = #replies + 1
-for index = first_left, total do
-    if index > first_left and struct.unpack('<d', ARGV[index * ARITY - 1]) > 0 then
-        close()
-        replies[index] = quick(index)
-    end
-    replies[index] = replies[index] or attend(index)
+for index = 1, total do
+    answers[index] = answers[index] or attend(index, left[index].found, left[index].details)
 end
-close()
-return replies
+for _, shard in pairs(shards) do
+    if shard.ledger and next(shard.ledger.last_asks) then
+        write_ledger(shard)
+    end
+end
+return table.concat(answers)

@@ -1,9 +1,11 @@
--- A shard is one hash. Its fields, by first letter: ":" its own state, "c" counters, "h" head
--- starts, "f" floors, "p" pruning marks and, in the catalog, "d" definitions.
+-- A shard is one hash. Its fields, by first letter: ":" its own state, "c" counters, "r" the
+-- rest of those that are a head alone, "h" head starts, "f" floors, "p" pruning marks and, in the
+-- catalog, "d" definitions.
 local Shard = {}
 
 local format = string.format
 local DAY_MS = 86400000
+local WORDS_PER_CALL = 1000
 local clock
 
 local function server_ms()
@@ -31,13 +33,20 @@ function Shard.load(key)
     return shard
 end
 
--- Counts a write, and makes it. A `vital` write is one that something will wait to see confirmed.
-function Shard.write(shard, vital, ...)
+-- A `vital` write is one that something will wait to see confirmed.
+function Shard.count_write(shard, vital)
     shard.count = shard.count + 1
     if vital then
         shard.dirty = shard.count
     end
-    redis.call('HSET', shard.key, ':counts',
+end
+
+-- ":newest" is the record of a counter that has just begun, and the ask that began it. The quick
+-- path gives a copy to another new counter that is asked for in the same way and second. Any other
+-- write could change how that would begin, and so empties it.
+function Shard.write(shard, vital, ...)
+    Shard.count_write(shard, vital)
+    redis.call('HSET', shard.key, ':newest', '', ':counts',
                struct.pack('<ddd', shard.count, shard.confirmed, shard.dirty), ...)
 end
 
@@ -58,11 +67,20 @@ function Shard.stop(shard, kind, detail)
     Shard.save(shard, true)
 end
 
--- The shard, if it is running under this server's stamp and is as the host last saw it, or later.
-function Shard.open(key, token, count_seen)
-    local shard = Shard.load(key)
-    if shard and shard.token == token and shard.stamp == stamp and shard.count >= count_seen then
-        return shard
+-- Whether it is running under this server's stamp, and is as the host last saw it, or later.
+function Shard.is_as_seen(shard, token, count_seen)
+    return shard and shard.token == token and shard.stamp == stamp and shard.count >= count_seen
+end
+
+-- In few calls, though Lua can pass only so many arguments to each.
+function Shard.put_all(key, fields)
+    local words, count = {}, 0
+    for field, value in pairs(fields) do
+        words[count + 1], words[count + 2], count = field, value, count + 2
+        if count == WORDS_PER_CALL or not next(fields, field) then
+            redis.call('HSET', key, unpack(words, 1, count))
+            count = 0
+        end
     end
 end
 
