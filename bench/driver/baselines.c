@@ -19,15 +19,6 @@ static uint64_t atomic_adds(worker *self, uint64_t calls)
     return calls;
 }
 
-static uint64_t clock_readings(worker *self, uint64_t calls)
-{
-    for (uint64_t left = calls; left > 0; left--) {
-        __asm__ volatile("" : : "r"(time(NULL)));
-    }
-    self->drawn.open->next += calls;
-    return calls;
-}
-
 static uint64_t print_locally(worker *self, uint64_t calls)
 {
     const char *shop = worker_value(self, 0);
@@ -119,7 +110,6 @@ static uint64_t updates(worker *self, uint64_t calls)
 }
 
 const interface baseline_interfaces[] = {{"atomic", NULL, atomic_adds, NULL},
-                                         {"clock", NULL, clock_readings, NULL},
                                          {"snprintf", NULL, print_locally, NULL},
                                          {"incr", open_redis, increments, close_redis},
                                          {"postgres", open_postgres, updates, close_postgres},

@@ -19,7 +19,7 @@ typedef struct tally {
 void tally_init(tally *drawn, uint32_t counters);
 
 /* Closes the counter's run, and opens an empty one at `serial`. */
-void tally_break(tally *drawn, uint32_t counter, uint64_t serial);
+__attribute__((cold, noinline)) void tally_break(tally *drawn, uint32_t counter, uint64_t serial);
 
 static inline void tally_note(tally *drawn, uint32_t counter, int64_t serial)
 {

@@ -10,7 +10,6 @@ from .processes import require, require_distinct, resident_mib
 from .stores import Series, Store
 
 BLOCK = Series("block", mode="block")
-UNDATED = Series("undated", "SO{shop:7}-{seq:12}", mode="block")
 ORDERED = Series("ordered")
 GAPLESS = Series("gapless", mode="gapless")
 ATOMIC, PRINTING, INCR = "an atomic add", "snprintf and strftime", "an INCR round trip"
@@ -29,17 +28,11 @@ def cursor_text(lab: Lab) -> Iterator[Case]:
     yield Case("block, cursor, text", one, baseline(lab, "atomic", ALL_CORES), ATOMIC, 1)
     yield Case("block, cursor, two threads", library(store, BLOCK, "cursor", threads=2), one,
                "one thread", 1.8)
-    yield Case("the same, with no date", library(store, UNDATED, "cursor"),
-               baseline(lab, "atomic", ALL_CORES), ATOMIC)
-    yield Case("the limit: time() alone", baseline(lab, "clock", ALL_CORES),
-               baseline(lab, "atomic", ALL_CORES), ATOMIC)
 
 
 def cursor_integer(lab: Lab) -> Iterator[Case]:
     yield Case("block, cursor, integer", library(stores.embedded(lab), BLOCK, "cursor-integer"),
                baseline(lab, "atomic", ALL_CORES), ATOMIC, 2)
-    yield Case("the same, with no date", library(stores.embedded(lab), UNDATED, "cursor-integer"),
-               baseline(lab, "atomic", ALL_CORES), ATOMIC)
 
 
 def shared_handle(lab: Lab) -> Iterator[Case]:

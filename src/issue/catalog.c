@@ -57,7 +57,7 @@ static void unsettle(bizid_series *series)
     if (old) {
         old->superseded = true;
         series->head_started_on = 0;
-        bz_epoch++;
+        bz_end_epoch();
     }
 }
 

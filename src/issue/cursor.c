@@ -1,21 +1,33 @@
 /* A cursor carves chunks from a block series' shared stock, and then writes nothing shared. For
  * any other series it makes the ordinary call. */
+#include "base/digits.h"
 #include "base/error.h"
+#include "issue/alarm.h"
 #include "issue/counter.h"
 #include "issue/issuer.h"
 #include "issue/process.h"
 
-enum { CHUNK_MAX = 65536, CACHE_LINE = 128 };
+enum { CHUNK_MAX = 65536, CHUNK_WORTH_AN_ALARM = 4096, CACHE_LINE = 128 };
 
 struct bizid_cursor {
     _Alignas(CACHE_LINE) bz_range chunk; /* aligned, so that two threads share no cache line */
+    /* While the pulse is the same and the bell is silent, serials below `sure_end` need no other
+     * check, and those below `pair_end` differ from `number` only in their last two digits. */
+    uint64_t pulse;
+    bz_bell bell;
+    uint64_t sure_end;
+    uint64_t pair_end;
+    uint64_t hundred;
+    char *pair;
+    bizid_number number;
+
     uint64_t epoch;
     bool timeless; /* its text does not follow the clock */
     int64_t from;  /* otherwise, the seconds for which the chunk holds */
     int64_t until;
+    int64_t refused_at;
     const bizid_options *options;
     bz_scrambler *scrambler;
-    bizid_number number;
     bz_form form;
 
     uint64_t chunk_size;
@@ -77,17 +89,46 @@ void bizid_cursor_free(bizid_cursor *cursor)
     g_aligned_free(cursor);
 }
 
-static inline bool has_number(const bizid_cursor *cursor)
+static inline bool is_undisturbed(const bizid_cursor *cursor)
 {
-    if (cursor->chunk.next == cursor->chunk.end ||
-        cursor->epoch != atomic_load_explicit(&bz_epoch, memory_order_relaxed)) {
-        return false;
-    }
+    return G_LIKELY(cursor->pulse == atomic_load_explicit(&bz_pulse, memory_order_relaxed)) &&
+           G_LIKELY(bz_bell_is_silent(&cursor->bell));
+}
+
+/* Whether something will say when the date changes. */
+static bool find_bell(bizid_cursor *cursor, int64_t now)
+{
+    static const _Atomic unsigned never_rung;
     if (cursor->timeless) {
+        cursor->bell = (bz_bell){&never_rung, 0};
         return true;
     }
-    int64_t now = bz_now_seconds(cursor->options);
-    return now >= cursor->from && now < cursor->until;
+    if (cursor->options->clock || cursor->chunk_size < CHUNK_WORTH_AN_ALARM ||
+        cursor->refused_at == now) {
+        return false;
+    }
+    int64_t second = bz_alarm_second(&cursor->bell);
+    bool found = second >= cursor->from && second < cursor->until;
+    cursor->refused_at = found ? 0 : now;
+    return found;
+}
+
+/* Checks all that the short ways do not, and opens them if it can. */
+static bool has_number(bizid_cursor *cursor)
+{
+    if (cursor->chunk.next < cursor->sure_end && is_undisturbed(cursor)) {
+        return true;
+    }
+    /* The pulse is read first: a change at any later moment closes them again. */
+    cursor->pulse = bz_pulse;
+    cursor->sure_end = cursor->pair_end = 0;
+    int64_t now = cursor->timeless ? 0 : bz_now_seconds(cursor->options);
+    if (cursor->chunk.next == cursor->chunk.end || cursor->epoch != bz_epoch ||
+        (!cursor->timeless && (now < cursor->from || now >= cursor->until))) {
+        return false;
+    }
+    cursor->sure_end = find_bell(cursor, now) ? cursor->chunk.end : 0;
+    return true;
 }
 
 /* Takes a new chunk, and prints its first number. */
@@ -112,8 +153,8 @@ static bizid_status carve(bizid_cursor *cursor, const bz_definition *definition,
     return BIZID_OK;
 }
 
-__attribute__((noinline, cold)) static bizid_status next_slowly(bizid_cursor *cursor,
-                                                                int64_t *serial, bizid_error *error)
+__attribute__((noinline, cold)) static bizid_status
+next_without_chunk(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 {
     /* The epoch is read first: a change at any later moment voids the chunk. */
     cursor->epoch = bz_epoch;
@@ -131,27 +172,57 @@ __attribute__((noinline, cold)) static bizid_status next_slowly(bizid_cursor *cu
     return BIZID_OK;
 }
 
+G_GNUC_NO_INLINE static bizid_status next_printed(bizid_cursor *cursor, bizid_error *error)
+{
+    if (!has_number(cursor)) {
+        return next_without_chunk(cursor, NULL, error);
+    }
+    uint64_t serial = cursor->chunk.next++;
+    bizid_number *number = &cursor->number;
+    if ((uint64_t)number->serial + 1 == serial) {
+        bz_form_advance(&cursor->form, cursor->scrambler, number);
+    } else {
+        bz_form_print(&cursor->form, cursor->scrambler, serial, number);
+    }
+    if (cursor->sure_end && cursor->form.plain && serial >= 10) {
+        cursor->hundred = serial / 100 * 100;
+        cursor->pair_end = MIN(cursor->hundred + 100, cursor->sure_end);
+        cursor->pair = number->text + number->length - cursor->form.after - 2;
+    }
+    return BIZID_OK;
+}
+
 bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number,
                                bizid_error *error)
 {
+    uint64_t serial = cursor->chunk.next;
     *number = &cursor->number;
-    if (G_UNLIKELY(!has_number(cursor))) {
-        return next_slowly(cursor, NULL, error);
+    if (G_UNLIKELY(serial >= cursor->pair_end) || !is_undisturbed(cursor)) {
+        return next_printed(cursor, error);
     }
-    uint64_t serial = cursor->chunk.next++;
-    if (G_LIKELY((uint64_t)cursor->number.serial + 1 == serial)) {
-        bz_form_advance(&cursor->form, cursor->scrambler, &cursor->number);
-    } else {
-        bz_form_print(&cursor->form, cursor->scrambler, serial, &cursor->number);
+    cursor->chunk.next = serial + 1;
+    cursor->number.serial = (int64_t)serial;
+    bz_put_pair(cursor->pair, (unsigned)(serial - cursor->hundred));
+    return BIZID_OK;
+}
+
+__attribute__((noinline, cold)) static bizid_status
+next_checked(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
+{
+    if (!has_number(cursor)) {
+        return next_without_chunk(cursor, serial, error);
     }
+    *serial = (int64_t)cursor->chunk.next++;
     return BIZID_OK;
 }
 
 bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 {
-    if (G_UNLIKELY(!has_number(cursor))) {
-        return next_slowly(cursor, serial, error);
+    uint64_t next = cursor->chunk.next;
+    if (G_UNLIKELY(next >= cursor->sure_end) || !is_undisturbed(cursor)) {
+        return next_checked(cursor, serial, error);
     }
-    *serial = (int64_t)cursor->chunk.next++;
+    cursor->chunk.next = next + 1;
+    *serial = (int64_t)next;
     return BIZID_OK;
 }

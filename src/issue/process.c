@@ -1,14 +1,22 @@
 #include "issue/process.h"
 
+#include "issue/alarm.h"
 #include "issue/runtime.h"
 
 _Atomic uint64_t bz_epoch;
+_Atomic uint64_t bz_pulse;
 
 static pthread_mutex_t process_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t zones_lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *stores;
 /* Never freed, since their locks may be held for ever; listed, so that they do not look leaked. */
 static bz_runtime *abandoned;
+
+void bz_end_epoch(void)
+{
+    bz_epoch++;
+    bz_pulse++;
+}
 
 void bz_process_lock(void)
 {
@@ -52,7 +60,8 @@ static void enter_child(void)
             abandoned = runtime;
         }
     }
-    bz_epoch++;
+    bz_alarm_forget();
+    bz_end_epoch();
     unlock_both();
 }
 

@@ -22,5 +22,9 @@ void bz_process_forget(bizid_store *store);
 
 /* Changes whenever numbers held outside a runtime, as by cursors, must be dropped. */
 extern _Atomic uint64_t bz_epoch __attribute__((visibility("hidden")));
+void bz_end_epoch(void);
+
+/* Changes after each change of the epoch, and whenever else a cursor should look about it. */
+extern _Atomic uint64_t bz_pulse __attribute__((visibility("hidden")));
 
 #endif

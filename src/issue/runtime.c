@@ -13,7 +13,7 @@ void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards)
         }
     }
     /* Last, so that no cursor takes revoked numbers under the new epoch. */
-    bz_epoch++;
+    bz_end_epoch();
 }
 
 static void on_progress(void *context)
