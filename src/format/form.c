@@ -60,9 +60,8 @@ static void put_check(const bz_form *form, size_t digits, bizid_number *number)
                    scheme->compute(number->text + first, end - first));
 }
 
-/* Apart, so that a plain number needs no stack frame. */
-__attribute__((noinline)) static void put_fancy(const bz_form *form, bz_scrambler *scrambler,
-                                                size_t digits, bizid_number *number)
+static void put_fancy(const bz_form *form, bz_scrambler *scrambler, size_t digits,
+                      bizid_number *number)
 {
     bz_put_digits(number->text + form->serial_at, digits, form->radix,
                   bz_form_scramble(form, scrambler, (uint64_t)number->serial, false));
@@ -79,8 +78,23 @@ static inline size_t count_digits(const bz_form *form, uint64_t serial)
     return form->plain ? bz_count_decimal(serial) : bz_count_digits(form->radix, serial);
 }
 
-void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
-                   bizid_number *number)
+/* The `width` bytes before `end` are zeros already, and most serials leave many of them so. */
+static inline void put_over_zeros(char *end, size_t width, uint64_t serial)
+{
+    for (; width >= 4 && serial > 0; width -= 4, serial /= 10000) {
+        unsigned four = (unsigned)(serial % 10000);
+        end -= 4;
+        bz_put_pair(end, four / 100);
+        bz_put_pair(end + 2, four % 100);
+    }
+    if (serial > 0) {
+        bz_put_decimal(end - width, width, serial);
+    }
+}
+
+/* Apart, so that the usual number needs no stack frame. */
+__attribute__((noinline)) static void print_any(const bz_form *form, bz_scrambler *scrambler,
+                                                uint64_t serial, bizid_number *number)
 {
     size_t digits = count_digits(form, serial);
     char *place = bz_put_short(number->text, form->text, form->serial_at);
@@ -94,6 +108,19 @@ void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial
     } else {
         put_fancy(form, scrambler, digits, number);
     }
+}
+
+void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
+                   bizid_number *number)
+{
+    if (!form->plain || !form->width) {
+        print_any(form, scrambler, serial, number);
+        return;
+    }
+    *bz_put_short(number->text, form->text, form->length) = '\0';
+    number->serial = (int64_t)serial;
+    number->length = form->length;
+    put_over_zeros(number->text + form->serial_at + form->width, form->width, serial);
 }
 
 size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t *next, uint64_t end,

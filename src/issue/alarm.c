@@ -42,7 +42,7 @@ static bool open_alarm(void)
 static void set_alarm(void)
 {
     /* The tail goes round, so a bell that has rung would one day seem silent again. */
-    bz_pulse++;
+    bz_pulse += BZ_PULSE_STEP;
     struct io_event event;
     uint64_t expiries = 0;
     syscall(SYS_io_getevents, alarm_clock.ring, 0, 1, &event, &(struct timespec){0});

@@ -7,6 +7,7 @@
 #include "issue/stock.h"
 #include "issue/warning.h"
 
+enum { CACHE_LINE = 64 };
 enum { RUN_MAX = 256 }; /* numbers printed while a spin lock is held */
 
 /* A shelf whose bucket is locked. */
@@ -192,6 +193,7 @@ enter_the_short_way(bz_runtime *runtime, const bz_definition *definition,
     int64_t now = bz_now_seconds(stock->options);
     at->bucket = bz_stock_lock(stock, hash);
     for (bz_shelf *shelf = at->bucket->first; shelf; shelf = shelf->next) {
+        __builtin_prefetch((char *)bz_shelf_front(shelf) + CACHE_LINE);
         if (shelf->hash == hash && shelf->definition == definition && shelf->spare > 0 &&
             now >= shelf->from && now < shelf->until &&
             bz_spelling_matches(shelf->data, request->params)) {

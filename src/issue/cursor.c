@@ -8,12 +8,13 @@
 #include "issue/process.h"
 
 enum { CHUNK_MAX = 65536, CHUNK_WORTH_AN_ALARM = 4096, CACHE_LINE = 128 };
+_Static_assert(CHUNK_MAX <= BZ_PULSE_STEP, "a pulse must put any chunk out of reach");
 
 struct bizid_cursor {
     _Alignas(CACHE_LINE) bz_range chunk; /* aligned, so that two threads share no cache line */
-    /* While the pulse is the same and the bell is silent, serials below `sure_end` need no other
-     * check, and those below `pair_end` differ from `number` only in their last two digits. */
-    uint64_t pulse;
+    /* While the bell is silent, serials below `sure_end` need no other check, and those below
+     * `pair_end` differ from `number` only in their last two digits. Both have `pulse` added, so
+     * that one comparison also finds a later pulse. */
     bz_bell bell;
     uint64_t sure_end;
     uint64_t pair_end;
@@ -21,6 +22,7 @@ struct bizid_cursor {
     char *pair;
     bizid_number number;
 
+    uint64_t pulse;
     uint64_t epoch;
     bool timeless; /* its text does not follow the clock */
     int64_t from;  /* otherwise, the seconds for which the chunk holds */
@@ -89,9 +91,9 @@ void bizid_cursor_free(bizid_cursor *cursor)
     g_aligned_free(cursor);
 }
 
-static inline bool is_undisturbed(const bizid_cursor *cursor)
+static inline bool is_open(const bizid_cursor *cursor, uint64_t serial, uint64_t end)
 {
-    return G_LIKELY(cursor->pulse == atomic_load_explicit(&bz_pulse, memory_order_relaxed)) &&
+    return G_LIKELY(serial + atomic_load_explicit(&bz_pulse, memory_order_relaxed) < end) &&
            G_LIKELY(bz_bell_is_silent(&cursor->bell));
 }
 
@@ -116,7 +118,7 @@ static bool find_bell(bizid_cursor *cursor, int64_t now)
 /* Checks all that the short ways do not, and opens them if it can. */
 static bool has_number(bizid_cursor *cursor)
 {
-    if (cursor->chunk.next < cursor->sure_end && is_undisturbed(cursor)) {
+    if (is_open(cursor, cursor->chunk.next, cursor->sure_end)) {
         return true;
     }
     /* The pulse is read first: a change at any later moment closes them again. */
@@ -127,7 +129,7 @@ static bool has_number(bizid_cursor *cursor)
         (!cursor->timeless && (now < cursor->from || now >= cursor->until))) {
         return false;
     }
-    cursor->sure_end = find_bell(cursor, now) ? cursor->chunk.end : 0;
+    cursor->sure_end = find_bell(cursor, now) ? cursor->chunk.end + cursor->pulse : 0;
     return true;
 }
 
@@ -186,7 +188,7 @@ G_GNUC_NO_INLINE static bizid_status next_printed(bizid_cursor *cursor, bizid_er
     }
     if (cursor->sure_end && cursor->form.plain && serial >= 10) {
         cursor->hundred = serial / 100 * 100;
-        cursor->pair_end = MIN(cursor->hundred + 100, cursor->sure_end);
+        cursor->pair_end = MIN(cursor->hundred + 100 + cursor->pulse, cursor->sure_end);
         cursor->pair = number->text + number->length - cursor->form.after - 2;
     }
     return BIZID_OK;
@@ -197,7 +199,7 @@ bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number
 {
     uint64_t serial = cursor->chunk.next;
     *number = &cursor->number;
-    if (G_UNLIKELY(serial >= cursor->pair_end) || !is_undisturbed(cursor)) {
+    if (!is_open(cursor, serial, cursor->pair_end)) {
         return next_printed(cursor, error);
     }
     cursor->chunk.next = serial + 1;
@@ -219,8 +221,11 @@ next_checked(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 {
     uint64_t next = cursor->chunk.next;
-    if (G_UNLIKELY(next >= cursor->sure_end) || !is_undisturbed(cursor)) {
-        return next_checked(cursor, serial, error);
+    if (!is_open(cursor, next, cursor->sure_end)) {
+        int64_t checked = 0; /* so that, inlined, the caller's variable may stay in a register */
+        BZ_TRY(next_checked(cursor, &checked, error));
+        *serial = checked;
+        return BIZID_OK;
     }
     cursor->chunk.next = next + 1;
     *serial = (int64_t)next;

@@ -15,7 +15,7 @@ static bz_runtime *abandoned;
 void bz_end_epoch(void)
 {
     bz_epoch++;
-    bz_pulse++;
+    bz_pulse += BZ_PULSE_STEP;
 }
 
 void bz_process_lock(void)

@@ -24,7 +24,8 @@ void bz_process_forget(bizid_store *store);
 extern _Atomic uint64_t bz_epoch __attribute__((visibility("hidden")));
 void bz_end_epoch(void);
 
-/* Changes after each change of the epoch, and whenever else a cursor should look about it. */
+/* Rises by a step after each change of the epoch, and whenever else cursors should look about. */
+#define BZ_PULSE_STEP 65536
 extern _Atomic uint64_t bz_pulse __attribute__((visibility("hidden")));
 
 #endif

@@ -9,15 +9,16 @@ size_t bz_spelling_size(const bizid_pair *params)
         if (MAX(name, value) > UINT8_MAX) {
             return SIZE_MAX;
         }
-        size += name + value + 4;
+        size += name + value + 2;
     }
     return size;
 }
 
 static char *write_text(char *at, const char *text)
 {
-    *at = (char)strlen(text);
-    return stpcpy(at + 1, text) + 1;
+    size_t length = strlen(text);
+    *at = (char)length;
+    return mempcpy(at + 1, text, length);
 }
 
 void bz_spelling_write(const bizid_pair *params, char *spelling)

@@ -1,5 +1,5 @@
 /* Parameters exactly as a caller spells them, hashed and compared a word at a time. A stored
- * spelling is each name and value as a length byte, the text and a NUL; then a zero. */
+ * spelling is each name and value as a length byte and the text; then a zero. */
 #ifndef BZ_ISSUE_SPELLING_H
 #define BZ_ISSUE_SPELLING_H
 
@@ -14,17 +14,26 @@
 size_t bz_spelling_size(const bizid_pair *params);
 void bz_spelling_write(const bizid_pair *params, char *spelling);
 
+/* Returns what follows the spelled text, or NULL. Texts are too short to be worth a call. */
+static inline const char *bz_spelling_pass(const char *spelling, const char *text)
+{
+    size_t length = (uint8_t)*spelling++;
+    for (size_t i = 0; i < length; i++) {
+        if (spelling[i] != text[i]) {
+            return NULL;
+        }
+    }
+    return text[length] ? NULL : spelling + length;
+}
+
 static inline bool bz_spelling_matches(const char *spelling, const bizid_pair *params)
 {
     for (; params && params->name; params++) {
-        if (!*spelling || strcmp(spelling + 1, params->name) != 0) {
+        spelling = *spelling && params->value ? bz_spelling_pass(spelling, params->name) : NULL;
+        spelling = spelling ? bz_spelling_pass(spelling, params->value) : NULL;
+        if (!spelling) {
             return false;
         }
-        spelling += (uint8_t)*spelling + 2;
-        if (!params->value || strcmp(spelling + 1, params->value) != 0) {
-            return false;
-        }
-        spelling += (uint8_t)*spelling + 2;
     }
     return !*spelling;
 }

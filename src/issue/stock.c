@@ -16,6 +16,7 @@ void *bz_stock_new(bz_runtime *runtime)
            buckets * SHELVES_IN_A_BUCKET < stock->options->cached_counters) {
         buckets *= 2;
     }
+    stock->rack = bz_rack_new(offsetof(bz_shelf, ranges[BZ_RANGES_MAX - 1]));
     stock->mask = buckets - 1;
     stock->buckets = g_new0(bz_bucket, buckets);
     return stock;
@@ -24,13 +25,7 @@ void *bz_stock_new(bz_runtime *runtime)
 void bz_stock_free(void *state)
 {
     bz_stock *stock = state;
-    for (uint32_t i = 0; stock->count > 0; i++) {
-        for (bz_shelf *shelf = stock->buckets[i].first; shelf; stock->count--) {
-            bz_shelf *next = shelf->next;
-            g_free(shelf);
-            shelf = next;
-        }
-    }
+    bz_rack_free(stock->rack);
     g_free(stock->buckets);
     g_free(stock);
 }
@@ -47,6 +42,11 @@ bz_shelf *bz_bucket_find(bz_bucket *bucket, uint32_t hash, const bz_definition *
     return NULL;
 }
 
+static size_t shelf_size(size_t name_at, const char *name)
+{
+    return offsetof(bz_shelf, data) + name_at + strlen(name) + 1;
+}
+
 bz_shelf *bz_stock_add(bz_stock *stock, bz_bucket *bucket, uint32_t hash, const bz_call *call,
                        const bizid_pair *params)
 {
@@ -54,7 +54,7 @@ bz_shelf *bz_stock_add(bz_stock *stock, bz_bucket *bucket, uint32_t hash, const 
     size_t spelling_size = bz_spelling_size(params);
     size_t form_at = spelling_size == SIZE_MAX ? 1 : spelling_size;
     size_t name_at = form_at + bz_form_size(&frame->form);
-    bz_shelf *shelf = g_malloc0(sizeof *shelf + name_at + frame->name_length + 1);
+    bz_shelf *shelf = bz_rack_take(stock->rack, shelf_size(name_at, frame->name));
     shelf->definition = call->definition;
     shelf->hash = hash;
     shelf->shard = (uint8_t)frame->shard;
@@ -89,7 +89,8 @@ static void drop_where(bz_stock *stock, uint32_t index, shelf_test *doomed, cons
         bz_shelf *shelf = *link;
         if (doomed(shelf, context) && !shelf->fetching) {
             *link = shelf->next;
-            g_free(shelf);
+            bz_rack_give_back(stock->rack, shelf,
+                              shelf_size(shelf->name_at, shelf->data + shelf->name_at));
             stock->count--;
         } else {
             link = &shelf->next;

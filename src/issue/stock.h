@@ -3,6 +3,7 @@
 #ifndef BZ_ISSUE_STOCK_H
 #define BZ_ISSUE_STOCK_H
 
+#include "issue/rack.h"
 #include "issue/shelf.h"
 
 #include <sched.h>
@@ -15,6 +16,7 @@ typedef struct bz_bucket {
 typedef struct bz_stock {
     bz_bucket *buckets;
     uint32_t mask;
+    bz_rack *rack;
     const bizid_options *options;
     _Atomic size_t count;
     _Atomic uint32_t evict_at;
