@@ -52,7 +52,7 @@ def take(case: Case, repeats: int) -> Figure:
     verdicts = []
     if theirs:
         figure["baseline"] = {"name": case.against, **_summary(theirs, case.measure)}
-        ratio = figure["median"] / figure["baseline"]["median"]
+        ratio = median(one[case.measure] / other[case.measure] for one, other in zip(ours, theirs))
         figure["ratio"] = ratio if case.measure == "rate" else 1 / ratio
     if case.target is not None:
         figure["target"] = case.target

@@ -85,7 +85,7 @@ class _RedisBenchmark:
 
 
 def _pipelined(lab: Lab, port: int, pid: int, words: Sequence[object], pipeline: int,
-               count: Callable[[], int]) -> Probe:
+               count: Optional[Callable[[], int]]) -> Probe:
     flags = ["--interface=pipeline", f"--store={port}", f"--window={pipeline}",
              f"--seconds={lab.effort.seconds}", *(f"--option={word}" for word in words)]
 
@@ -102,6 +102,10 @@ def on_redis(lab: Lab, server: Redis, words: Sequence[object], key: str, pipelin
     """`words` must add one to `key`."""
     return _pipelined(lab, server.port, server.process.pid, words, pipeline,
                       lambda: int(server.call("GET", key) or 0))
+
+
+def on_responder(lab: Lab, pid: int, port: int, series: Series, pipeline: int) -> Probe:
+    return _pipelined(lab, port, pid, ["BIZID.NEXT", *series.arguments()], pipeline, None)
 
 
 def one_counter(server: Server, series: Series, pipeline: int) -> Probe:

@@ -95,10 +95,13 @@ def new_shops(lab: Lab) -> Iterator[Case]:
 
 def resp_block(lab: Lab) -> Iterator[Case]:
     server, redis = servers.Server(stores.embedded(lab)), stores.plain_redis(lab)
+    bare = servers.responder(lab)
     for name, pipeline, target in (("pipelined", 16, 2), ("unpipelined", 1, 1 / 0.9)):
+        incr = load.on_redis(lab, redis, ["INCR", "order"], "order", pipeline)
         yield Case(f"Redis protocol, block, {name}", load.one_counter(server, BLOCK, pipeline),
-                   load.on_redis(lab, redis, ["INCR", "order"], "order", pipeline),
-                   "Redis's INCR", target, "CPU µs")
+                   incr, "Redis's INCR", target, "CPU µs")
+        yield Case("the limit: a read and a write", load.on_responder(lab, *bare, BLOCK, pipeline),
+                   incr, "Redis's INCR", measure="CPU µs")
 
 
 def resp_ordered(lab: Lab) -> Iterator[Case]:

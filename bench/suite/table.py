@@ -2,7 +2,8 @@
 from .figures import UNITS, Figure
 
 _LINE = "{:<9} {:<50} {:>14} {:>6} {:>14} {:>6} {:>7} {:>11}  {}"
-HEADER = ("Ratio: how many times better than the baseline. Spread: the range over the median.\n\n"
+HEADER = ("Ratio: how many times better than the baseline, as the median over the repeats.\n"
+          "Spread: the range over the median.\n\n"
           + _LINE.format("", "", "median", "spread", "baseline", "spread", "ratio", "target", ""))
 
 

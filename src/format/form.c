@@ -4,6 +4,8 @@
 #include "format/check.h"
 #include "format/copy.h"
 
+#include <glib.h>
+
 const bz_form bz_decimal_form = {.radix = 10, .plain = true};
 
 uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t serial, bool undo)
@@ -128,25 +130,31 @@ size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t 
 {
     enum { SHORT = 32 };
     uint64_t serial = *next;
-    if (serial >= end) {
-        return 0;
-    }
     size_t used = 0;
-    bizid_number number = {0};
-    bz_form_print(form, scrambler, serial, &number);
-    while (number.length < size - used) {
-        /* A copy of a fixed size needs no call. */
-        if (number.length <= SHORT && size - used >= SHORT) {
-            memcpy(buffer + used, number.text, SHORT);
-        } else {
-            bz_put_short(buffer + used, number.text, number.length);
+    bizid_number number;
+    memset(number.text, 0, SHORT);
+    while (serial < end) {
+        /* The copies are changed, and not the number: reading bytes just written is slow. */
+        bz_form_print(form, scrambler, serial, &number);
+        bz_hundred like = bz_form_hundred(form, &number);
+        size_t length = number.length;
+        for (uint64_t last = MIN(end, like.end); serial < last; serial++) {
+            if (length >= size - used) {
+                *next = serial;
+                return used;
+            }
+            /* A copy of a fixed size needs no call. */
+            if (length <= SHORT && size - used >= SHORT) {
+                memcpy(buffer + used, number.text, SHORT);
+            } else {
+                bz_put_short(buffer + used, number.text, length);
+            }
+            if (serial != (uint64_t)number.serial) {
+                bz_put_pair(buffer + used + like.pair_at, (unsigned)(serial - like.first));
+            }
+            used += length;
+            buffer[used++] = separator;
         }
-        used += number.length;
-        buffer[used++] = separator;
-        if (++serial == end) {
-            break;
-        }
-        bz_form_advance(form, scrambler, &number);
     }
     *next = serial;
     return used;

@@ -31,22 +31,22 @@ static inline size_t bz_form_size(const bz_form *form)
 void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
                    bizid_number *number);
 
-/* Turns a number that was printed from this form into the one with the next serial. */
-static inline void bz_form_advance(const bz_form *form, bz_scrambler *scrambler,
-                                   bizid_number *number)
+/* The serials from a printed number's own up to `end` print as it does, but for the two digits at
+ * `pair_at`, which count from `first`. */
+typedef struct bz_hundred {
+    uint64_t first;
+    uint64_t end;
+    size_t pair_at;
+} bz_hundred;
+
+static inline bz_hundred bz_form_hundred(const bz_form *form, const bizid_number *number)
 {
-    if (__builtin_expect(form->plain, true)) {
-        size_t at = number->length - form->after;
-        do {
-            if (__builtin_expect(number->text[--at] != '9', true)) {
-                number->text[at]++;
-                number->serial++;
-                return;
-            }
-            number->text[at] = '0';
-        } while (at > form->serial_at);
+    uint64_t serial = (uint64_t)number->serial;
+    if (!form->plain || (serial < 10 && form->width < 2)) {
+        return (bz_hundred){.end = serial + 1};
     }
-    bz_form_print(form, scrambler, (uint64_t)number->serial + 1, number);
+    uint64_t first = serial / 100 * 100;
+    return (bz_hundred){first, first + 100, number->length - form->after - 2};
 }
 
 /* Prints serials from `*next` up to `end`, each followed by `separator`, while they fit. Moves

@@ -181,16 +181,11 @@ G_GNUC_NO_INLINE static bizid_status next_printed(bizid_cursor *cursor, bizid_er
     }
     uint64_t serial = cursor->chunk.next++;
     bizid_number *number = &cursor->number;
-    if ((uint64_t)number->serial + 1 == serial) {
-        bz_form_advance(&cursor->form, cursor->scrambler, number);
-    } else {
-        bz_form_print(&cursor->form, cursor->scrambler, serial, number);
-    }
-    if (cursor->sure_end && cursor->form.plain && serial >= 10) {
-        cursor->hundred = serial / 100 * 100;
-        cursor->pair_end = MIN(cursor->hundred + 100 + cursor->pulse, cursor->sure_end);
-        cursor->pair = number->text + number->length - cursor->form.after - 2;
-    }
+    bz_form_print(&cursor->form, cursor->scrambler, serial, number);
+    bz_hundred like = bz_form_hundred(&cursor->form, number);
+    cursor->hundred = like.first;
+    cursor->pair_end = MIN(like.end + cursor->pulse, cursor->sure_end);
+    cursor->pair = number->text + like.pair_at;
     return BIZID_OK;
 }
 

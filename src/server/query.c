@@ -37,13 +37,19 @@ static bizid_status set_count(bz_query *query, const char *value, bizid_error *e
     return BIZID_OK;
 }
 
+/* Most names are those of parameters, and differ at once. */
+static inline bool is_named(const char *name, const char *word)
+{
+    return name[0] == word[0] && strcmp(name, word) == 0;
+}
+
 bizid_status bz_query_add(bz_query *query, const char *name, const char *value, bizid_error *error)
 {
-    if (strcmp(name, "date") == 0) {
+    if (is_named(name, "date")) {
         return set_once(&query->request.date, name, value, error);
     }
-    bool is_count = strcmp(name, "count") == 0;
-    if (is_count || strcmp(name, "key") == 0) {
+    bool is_count = is_named(name, "count");
+    if (is_count || is_named(name, "key")) {
         if (query->max_batch == 0) {
             return bz_fail(error, BIZID_INVALID, "this call issues nothing; leave out %s", name);
         }

@@ -189,15 +189,10 @@ static void two_digits_never_stand_for_1999(void **state)
 static void assert_printers_agree(const bz_form *form, uint64_t first, uint64_t end)
 {
     g_autoptr(GString) expected = g_string_new("");
-    bizid_number advanced;
-    bz_form_print(form, test_scrambler(), first, &advanced);
     for (uint64_t serial = first; serial < end; serial++) {
         bizid_number printed;
         bz_form_print(form, test_scrambler(), serial, &printed);
-        assert_string_equal(advanced.text, printed.text);
-        assert_int_equal(advanced.serial, serial);
         g_string_append_printf(expected, "%s\n", printed.text);
-        bz_form_advance(form, test_scrambler(), &advanced);
     }
     g_autoptr(GString) bulk = g_string_new("");
     char buffer[BIZID_NUMBER_MAX + 1];
@@ -211,13 +206,11 @@ static void assert_printers_agree(const bz_form *form, uint64_t first, uint64_t 
 
 static void all_printers_agree_from_a_cut_down_form(void **state)
 {
-    static const char *const texts[] = {"9{seq:4}9",
-                                        "9{seq}9",
-                                        "{seq:base36}",
-                                        "{seq}{check:luhn}/X",
-                                        "RF{check:rf}{seq}",
-                                        "{seq:4:scramble}",
-                                        "A-PREFIX-OF-MORE-THAN-THIRTY-TWO-BYTES-{seq:5}"};
+    static const char *const texts[] = {
+        "9{seq:4}9",           "9{seq}9",
+        "9{seq:13}",           "{seq:base36}",
+        "{seq}{check:luhn}/X", "RF{check:rf}{seq}",
+        "{seq:4:scramble}",    "A-PREFIX-OF-MORE-THAN-THIRTY-TWO-BYTES-{seq:5}"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(bz_template) compiled = template_of(texts[i], NULL);
         bz_frame frame = frame_of(compiled, NULL, DAY);

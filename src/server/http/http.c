@@ -14,7 +14,7 @@ enum {
     DRAIN_TURN_MS = 5,
     SCRAPERS = 2,
     /* For a request's headers and its response's. All of it is zeroed after each request. */
-    CONNECTION_MEMORY = 12288
+    CONNECTION_MEMORY = 10240
 };
 
 struct bz_http {
@@ -89,7 +89,9 @@ static void close_idle_connections(const bz_http *http)
 {
     for (const GList *link = http->exchanges.head; link != NULL; link = link->next) {
         const bz_exchange *exchange = link->data;
-        bool clients_turn = exchange->stage == BZ_IDLE || exchange->stage == BZ_READING;
+        bool clients_turn =
+            exchange->stage == BZ_IDLE || exchange->stage == BZ_READING ||
+            (exchange->stage == BZ_SENDING && exchange->response == exchange->single);
         if (clients_turn && http->site.now_ms - exchange->active_at >
                                 bz_service_patience_ms(http->site.service, exchange->trusted)) {
             (void)shutdown(exchange->socket, SHUT_RDWR);
@@ -175,7 +177,6 @@ static struct MHD_Daemon *start_daemon(bz_http *http, const bz_tls *tls)
         {MHD_OPTION_LISTEN_SOCKET, fcntl(http->port->socket, F_DUPFD_CLOEXEC, 0), NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, options->max_connections + 1, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, options->idle_timeout_ms / 1000 + 1, NULL},
         {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
         {tls->context != NULL ? MHD_OPTION_ARRAY : MHD_OPTION_END, 0, secure},

@@ -74,6 +74,13 @@ static enum MHD_Result send_answer(bz_exchange *exchange)
         bz_finish_numbers(exchange);
     }
     exchange->stage = BZ_SENDING;
+    exchange->active_at = exchange->site->now_ms;
+    /* A long answer may be read slowly, but not left unread. Timing that costs every read and write
+     * a look at the clock, so a lone number is left to the sweep for idle connections. */
+    if (exchange->response != exchange->single) {
+        MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                  exchange->site->service->options.idle_timeout_ms / 1000 + 1);
+    }
     if (exchange->site->service->draining) {
         MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
     }

@@ -136,19 +136,23 @@ static void run_on_pool(void *context, const bizid_error *refusal)
     bz_job_finish(job, NULL, refusal);
 }
 
-static size_t count_repeats(bz_client *client, const bz_resp_request *request, size_t available)
+size_t bz_count_repeats(const char *bytes, size_t size, size_t available)
+{
+    size_t repeats = 1;
+    while (repeats < REPEATS_MAX && (repeats + 1) * size <= available &&
+           memcmp(bytes, bytes + repeats * size, size) == 0) {
+        repeats++;
+    }
+    return repeats;
+}
+
+static size_t count_mergeable(bz_client *client, const bz_resp_request *request, size_t available)
 {
     if (client->unmerged > 0) {
         client->unmerged--;
         return 1;
     }
-    size_t size = request->size;
-    size_t repeats = 1;
-    while (repeats < REPEATS_MAX && (repeats + 1) * size <= available &&
-           memcmp(request->bytes, request->bytes + repeats * size, size) == 0) {
-        repeats++;
-    }
-    return repeats;
+    return bz_count_repeats(request->bytes, request->size, available);
 }
 
 bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
@@ -182,7 +186,7 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
     }
     /* INCRBY by 0 issues nothing, and is really a read. */
     if (found->issue != NULL && (found->wait == NULL || !bz_word_is(request, 2, "0"))) {
-        return found->issue(client, request, count_repeats(client, request, available));
+        return found->issue(client, request, count_mergeable(client, request, available));
     }
     if (client->jobs.length > 0) {
         return 0;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <openssl/err.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { DISCARDED_MAX = 1 << 20 };
@@ -34,6 +35,7 @@ void bz_transport_close(bz_transport *transport)
     close(transport->socket);
 }
 
+/* Of a bare system call: libc's wrappers pay to be points where a thread may be cancelled. */
 static ssize_t plain_result(ssize_t moved)
 {
     if (moved >= 0) {
@@ -62,7 +64,7 @@ static ssize_t tls_result(bz_transport *transport, int moved)
 ssize_t bz_transport_read(bz_transport *transport, char *buffer, size_t size)
 {
     if (transport->tls == NULL) {
-        return plain_result(recv(transport->socket, buffer, size, 0));
+        return plain_result(syscall(SYS_recvfrom, transport->socket, buffer, size, 0, NULL, NULL));
     }
     ssize_t result = tls_result(transport, SSL_read(transport->tls, buffer, (int)size));
     transport->read_needs_write = result == BZ_WOULD_BLOCK && SSL_want_write(transport->tls);
@@ -72,7 +74,8 @@ ssize_t bz_transport_read(bz_transport *transport, char *buffer, size_t size)
 ssize_t bz_transport_write(bz_transport *transport, const char *bytes, size_t size)
 {
     if (transport->tls == NULL) {
-        return plain_result(send(transport->socket, bytes, size, MSG_NOSIGNAL));
+        return plain_result(
+            syscall(SYS_sendto, transport->socket, bytes, size, MSG_NOSIGNAL, NULL, 0));
     }
     size_t written = 0;
     while (written < size) {

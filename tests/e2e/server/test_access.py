@@ -59,6 +59,18 @@ def test_redis_protocol_tokens(defined, serve):
     assert wire.pipeline([f"AUTH {TOKEN}", "BIZID.NEXT fast"]) == ["+OK", "F1"]
 
 
+def test_a_request_just_answered_is_checked_again_for_the_next_client(defined, serve):
+    server = serve(env=TOKENS)
+    member, queueing, stranger = server.wire(), server.wire(), server.wire()
+    assert member("AUTH", TOKEN) == "+OK"
+    assert queueing.pipeline([f"AUTH {TOKEN}", "MULTI"]) == ["+OK", "+OK"]
+    assert [member("BIZID.NEXT", "fast") for _ in range(2)] == ["F1", "F2"]
+    assert stranger("BIZID.NEXT", "fast").startswith("-NOAUTH")
+    assert member("BIZID.NEXT", "fast") == "F3"
+    assert queueing("BIZID.NEXT", "fast") == "+QUEUED"
+    assert queueing("EXEC") == ["F4"]
+
+
 def test_the_issuing_token_cannot_register_a_template(defined, serve):
     server = serve(env=TOKENS)
     wire = server.wire()

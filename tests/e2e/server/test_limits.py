@@ -96,6 +96,14 @@ def test_a_client_that_never_reads_is_held_back_and_then_closed(defined, serve):
     assert server.wire()("BIZID.NEXT", "fast") == "F1"
 
 
+@pytest.mark.parametrize("path", [b"next", b"next?count=1000"])
+def test_an_http_client_that_never_reads_is_closed(defined, serve, path):
+    greedy = serve("--idle-timeout", "2s").wire("http")
+    with pytest.raises(ConnectionError):
+        for _ in range(20_000):
+            greedy.send((REQUEST.replace(b"next", path) + b"\r\n") * 100)
+
+
 def test_clients_that_leave_in_mid_request(server):
     for _ in range(30):
         for scheme, request in [
