@@ -14,7 +14,7 @@ enum {
     DRAIN_TURN_MS = 5,
     SCRAPERS = 2,
     /* For a request's headers and its response's. All of it is zeroed after each request. */
-    CONNECTION_MEMORY = 10240
+    CONNECTION_MEMORY = 12288
 };
 
 struct bz_http {

@@ -1,6 +1,8 @@
 """A client that is too large, too slow or malformed is turned away, and the others go on."""
 import select
 
+import pytest
+
 from harness import wait_until
 from serving import encode
 
