@@ -6,8 +6,9 @@
 #include <sched.h>
 
 /* Where threads outnumber cores, a round trip is often over once the others have had a turn, and
- * a yield costs much less than a sleep and the system call that ends it. */
-enum { YIELDS_BEFORE_SLEEP = 16 };
+ * a yield costs much less than a sleep and the system call that ends it. A disk or a network
+ * takes too long for that. */
+enum { YIELDS_BEFORE_SLEEP = 16, BRISK_STEP_US = 400, STEPS_AVERAGED = 8 };
 
 typedef enum leader { NOBODY, CALLER, WORKER } leader;
 
@@ -17,6 +18,7 @@ struct bz_dispatcher {
     bool progressed;
     leader leader;
     bool leader_sleeps;
+    int64_t step_us;          /* a running mean */
     pthread_cond_t news;      /* for the leader */
     pthread_cond_t appointed; /* for the worker */
     pthread_t worker;
@@ -60,8 +62,9 @@ static void lead_once(bz_dispatcher *dispatcher)
     dispatcher->progressed = false;
     bz_jobs_append(&trips->fresh, bz_jobs_take(&dispatcher->queue));
     pthread_mutex_unlock(&dispatcher->lock);
-    bz_trips_step(trips, progressed);
+    int64_t took_us = bz_trips_step(trips, progressed);
     pthread_mutex_lock(&dispatcher->lock);
+    dispatcher->step_us += (MIN(took_us, 8 * BRISK_STEP_US) - dispatcher->step_us) / STEPS_AVERAGED;
 }
 
 static void lead_to_the_end(bz_dispatcher *dispatcher)
@@ -134,9 +137,9 @@ void bz_dispatcher_progress(bz_dispatcher *dispatcher)
     tell_leader(dispatcher);
 }
 
-static void follow(sem_t *finished)
+static void follow(sem_t *finished, bool brisk)
 {
-    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+    for (int i = 0; brisk && i < YIELDS_BEFORE_SLEEP; i++) {
         if (sem_trywait(finished) == 0) {
             return;
         }
@@ -151,8 +154,9 @@ void bz_dispatcher_await(bz_dispatcher *dispatcher, sem_t *finished)
 {
     pthread_mutex_lock(&dispatcher->lock);
     if (dispatcher->leader != NOBODY) {
+        bool brisk = dispatcher->step_us < BRISK_STEP_US;
         pthread_mutex_unlock(&dispatcher->lock);
-        follow(finished);
+        follow(finished, brisk);
         return;
     }
     dispatcher->leader = CALLER;

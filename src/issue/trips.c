@@ -209,7 +209,7 @@ static void settle(bz_trips *trips, const trip *made)
     }
 }
 
-void bz_trips_step(bz_trips *trips, bool progressed)
+int64_t bz_trips_step(bz_trips *trips, bool progressed)
 {
     int64_t now = g_get_monotonic_time();
     rouse(trips, progressed, now);
@@ -225,12 +225,14 @@ void bz_trips_step(bz_trips *trips, bool progressed)
         admit(trips, &next, bz_jobs_pop(&trips->fresh));
     }
     if (next.count == 0) {
-        return;
+        return 0;
     }
     bz_store *backend = trips->backend;
     int64_t shortest = (int64_t)MIN(backend->options.timeout_ms, SHORTEST_TRIP_MS) * 1000;
     atomic_fetch_add_explicit(&trips->made, 1, memory_order_relaxed);
     backend->ops->reserve(backend, next.reservations, next.count, bz_now_ms(&backend->options),
                           MAX(next.deadline, now + shortest));
+    int64_t took_us = g_get_monotonic_time() - now;
     settle(trips, &next);
+    return took_us;
 }

@@ -22,8 +22,9 @@ typedef struct bz_trips {
     bz_job *by_counter[BZ_TRIP_BUCKETS]; /* jobs in flight, waiting or due; the latest first */
 } bz_trips;
 
-/* Makes one round trip, if any job is ready for it, and finishes what it can. */
-void bz_trips_step(bz_trips *trips, bool progressed);
+/* Makes one round trip, if any job is ready for it, and finishes what it can. Returns how many
+ * microseconds the store took. */
+int64_t bz_trips_step(bz_trips *trips, bool progressed);
 
 static inline bool bz_trips_ready(const bz_trips *trips)
 {

@@ -187,7 +187,6 @@ static bizid_status configure(bz_sql *sql, const char *path, uint32_t timeout_ms
     BZ_TRY(check_format(sql, path, error));
     /* A backup made by VACUUM INTO is no longer in WAL mode. */
     bz_sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216;"
-                       "PRAGMA wal_autocheckpoint = 8000;"
                        "PRAGMA cache_size = -4096; PRAGMA synchronous = FULL");
     sync_inherited_log(sql);
     return bz_sql_status(sql, path, error);

@@ -12,6 +12,7 @@ typedef struct batch {
     size_t count;
     int64_t now_ms;
     GStringChunk *strings;
+    bz_record ledger; /* gapless callers come many to a counter, so it is saved after the last */
 } batch;
 
 static bool replay(bz_embedded *store, bz_reservation *reservation, int64_t now_ms)
@@ -58,18 +59,22 @@ static bool refresh(bz_record *counter, const bz_counter *asked, int64_t now_ms)
     return true;
 }
 
+static void advance_ledger(const bz_reservation *reservation, bz_record *counter, int64_t now_ms)
+{
+    refresh(counter, &reservation->counter, now_ms);
+    if (!counter->gapless || counter->ledger_first >= counter->next) {
+        counter->ledger_first = reservation->first;
+    }
+    counter->gapless = true;
+    counter->ceiling = counter->next = reservation->first + reservation->granted;
+}
+
 static void advance(bz_embedded *store, const bz_reservation *reservation, bz_record *counter,
                     bool as_stored, int64_t now_ms)
 {
     bool only_next = !refresh(counter, &reservation->counter, now_ms) && as_stored;
-    bool had_entries = counter->gapless && counter->ledger_first < counter->next;
     counter->next = reservation->first + reservation->granted;
-    if (reservation->purpose == BZ_FOR_LEDGER) {
-        counter->ledger_first = had_entries ? counter->ledger_first : reservation->first;
-        counter->gapless = true;
-        counter->ceiling = counter->next;
-        only_next = false;
-    } else if (counter->next > counter->ceiling) {
+    if (counter->next > counter->ceiling) {
         bz_require_sync(store);
         counter->ceiling = new_ceiling(reservation, counter, now_ms);
         only_next = false;
@@ -87,9 +92,7 @@ static void advance(bz_embedded *store, const bz_reservation *reservation, bz_re
     } else {
         bz_counter_save(store, counter);
     }
-    if (!counter->gapless) {
-        bz_allow_loss(store);
-    }
+    bz_allow_loss(store);
     if (reservation->purpose == BZ_FOR_NUMBERS) {
         bz_hot_offer(&store->hot, &store->sql, counter);
     }
@@ -111,18 +114,38 @@ static void record_request(bz_embedded *store, const bz_reservation *reservation
     }
 }
 
-static bizid_status reserve_one(bz_embedded *store, const batch *all, bz_reservation *reservation)
+static void save_ledger(bz_embedded *store, batch *all)
+{
+    if (all->ledger.name) {
+        bz_counter_save(store, &all->ledger);
+        all->ledger.name = NULL;
+    }
+}
+
+static bz_counter_presence load(bz_embedded *store, batch *all, const bz_counter *asked,
+                                bz_record *counter)
+{
+    if (g_strcmp0(all->ledger.name, asked->name) == 0 && all->ledger.shard == asked->shard) {
+        *counter = all->ledger;
+        return BZ_COUNTER_STORED;
+    }
+    save_ledger(store, all);
+    *counter = (bz_record){.shard = asked->shard,
+                           .name = asked->name,
+                           .families = asked->families,
+                           .period = asked->period};
+    return bz_counter_load(store, all->strings, counter);
+}
+
+static bizid_status reserve_one(bz_embedded *store, batch *all, bz_reservation *reservation)
 {
     const bz_counter *asked = &reservation->counter;
     BZ_TRY(bz_check_running(store, UINT64_C(1) << asked->shard, reservation->error));
     if (replay(store, reservation, all->now_ms)) {
         return BIZID_OK;
     }
-    bz_record counter = {.shard = asked->shard,
-                         .name = asked->name,
-                         .families = asked->families,
-                         .period = asked->period};
-    bz_counter_presence presence = bz_counter_load(store, all->strings, &counter);
+    bz_record counter;
+    bz_counter_presence presence = load(store, all, asked, &counter);
     if (presence == BZ_COUNTER_PRUNED) {
         return bz_fail_pruned(reservation->error);
     }
@@ -139,7 +162,12 @@ static bizid_status reserve_one(bz_embedded *store, const batch *all, bz_reserva
         counter.created_at_ms = all->now_ms;
         counter.created_next = reservation->first;
     }
-    advance(store, reservation, &counter, presence == BZ_COUNTER_STORED, all->now_ms);
+    if (reservation->purpose == BZ_FOR_LEDGER) {
+        advance_ledger(reservation, &counter, all->now_ms);
+        all->ledger = counter;
+    } else {
+        advance(store, reservation, &counter, presence == BZ_COUNTER_STORED, all->now_ms);
+    }
     record_request(store, reservation, all->now_ms);
     return BIZID_OK;
 }
@@ -159,6 +187,7 @@ static bizid_status reserve_all(bz_embedded *store, void *context, G_GNUC_UNUSED
         discard_result(all->reservations[i]);
         all->reservations[i]->status = reserve_one(store, all, all->reservations[i]);
     }
+    save_ledger(store, all);
     return BIZID_OK;
 }
 
@@ -182,7 +211,7 @@ void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, s
         reservations[i]->earlier_note = NULL;
         durability = reservations[i]->purpose == BZ_FOR_LEDGER ? BZ_SYNCED : durability;
     }
-    batch all = {reservations, count, now_ms, NULL};
+    batch all = {.reservations = reservations, .count = count, .now_ms = now_ms};
     bizid_error error;
     bizid_status status = bz_transact_by((bz_embedded *)store, deadline, durability, reserve_hot,
                                          reserve_all, &all, &error);

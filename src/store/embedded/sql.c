@@ -26,6 +26,14 @@ void bz_sql_close(bz_sql *sql)
     *sql = (bz_sql){0};
 }
 
+void bz_sql_abandon(bz_sql *sql)
+{
+    if (sql->connection) {
+        sqlite3_db_config(sql->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    }
+    bz_sql_close(sql);
+}
+
 void bz_sql_check(bz_sql *sql, int result)
 {
     if (!sql->failure && result != SQLITE_OK && result != SQLITE_ROW && result != SQLITE_DONE) {
@@ -118,6 +126,7 @@ const char *bz_sql_copy(bz_sql *sql, GStringChunk *strings)
 
 void bz_sql_rollback(bz_sql *sql)
 {
+    finish_statement(sql);
     sql->failure = SQLITE_OK;
     if (!sqlite3_get_autocommit(sql->connection)) {
         bz_sql_script(sql, "ROLLBACK");

@@ -20,6 +20,9 @@ typedef struct bz_sql {
 void bz_sql_open(bz_sql *sql, const char *path);
 void bz_sql_close(bz_sql *sql);
 
+/* Closing without the store's lock must not write, and leaves the log to whoever comes next. */
+void bz_sql_abandon(bz_sql *sql);
+
 /* Notes the result of a direct call to SQLite. */
 void bz_sql_check(bz_sql *sql, int result);
 

@@ -19,13 +19,9 @@ enum { FIRST_PAUSE_US = 50, LONGEST_PAUSE_US = 1000 };
 static pthread_mutex_t stores_lock = PTHREAD_MUTEX_INITIALIZER;
 static GSList *stores;
 
-/* Without the lock, closing must not write, and leaves the log to whoever comes next. */
 static void disconnect(bz_embedded *store, bool locked)
 {
-    if (store->sql.connection && !locked) {
-        sqlite3_db_config(store->sql.connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    }
-    bz_sql_close(&store->sql);
+    (locked ? bz_sql_close : bz_sql_abandon)(&store->sql);
     if (store->lock >= 0) {
         close(store->lock);
         store->lock = -1;
@@ -37,6 +33,7 @@ static void before_fork(void)
     pthread_mutex_lock(&stores_lock);
     for (GSList *link = stores; link; link = link->next) {
         bz_embedded *store = link->data;
+        pthread_mutex_lock(&store->checkpointer.lock);
         pthread_mutex_lock(&store->turn);
         disconnect(store, false);
     }
@@ -45,7 +42,9 @@ static void before_fork(void)
 static void after_fork(void)
 {
     for (GSList *link = stores; link; link = link->next) {
-        pthread_mutex_unlock(&((bz_embedded *)link->data)->turn);
+        bz_embedded *store = link->data;
+        pthread_mutex_unlock(&store->turn);
+        pthread_mutex_unlock(&store->checkpointer.lock);
     }
     pthread_mutex_unlock(&stores_lock);
 }
@@ -229,6 +228,7 @@ static bizid_status run_locked(bz_embedded *store, job *task, bizid_error *failu
     if (!store->sql.connection) {
         BZ_TRY(bz_file_open(&store->sql, store->path, store->base.options.timeout_ms, failure));
         store->synced = true;
+        bz_checkpoints_watch(store);
     }
     BZ_TRY(attempt(store, task->durability == BZ_SYNCED, task, failure));
     return bz_must_rerun(store) ? attempt(store, true, task, failure) : BIZID_OK;
@@ -273,7 +273,7 @@ bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability 
     return status;
 }
 
-static int64_t deadline_of(const bz_store *store)
+int64_t bz_embedded_deadline(const bz_store *store)
 {
     return g_get_monotonic_time() + store->options.timeout_ms * G_TIME_SPAN_MILLISECOND;
 }
@@ -281,8 +281,8 @@ static int64_t deadline_of(const bz_store *store)
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
                          bizid_error *error)
 {
-    return bz_transact_by((bz_embedded *)store, deadline_of(store), durability, NULL, work, context,
-                          error);
+    return bz_transact_by((bz_embedded *)store, bz_embedded_deadline(store), durability, NULL, work,
+                          context, error);
 }
 
 void bz_transactions_start(bz_embedded *store)
@@ -293,6 +293,7 @@ void bz_transactions_start(bz_embedded *store)
     store->lock = -1;
     store->state.halts = -1;
     pthread_mutex_init(&store->turn, NULL);
+    pthread_mutex_init(&store->checkpointer.lock, NULL);
     pthread_mutex_init(&store->health_lock, NULL);
     pthread_mutex_lock(&stores_lock);
     stores = g_slist_prepend(stores, store);
@@ -312,10 +313,11 @@ static bizid_status remove_mark(bz_embedded *store, G_GNUC_UNUSED void *context,
 
 void bz_transactions_finish(bz_embedded *store)
 {
+    bz_checkpoints_stop(store);
     pthread_mutex_lock(&store->turn);
     /* Opening again after a fork must not create a store that has since been deleted. */
     bool used = store->state.halts >= 0 && g_file_test(store->path, G_FILE_TEST_EXISTS);
-    bool locked = used && lock_file(store, deadline_of(&store->base), NULL) == BIZID_OK;
+    bool locked = used && lock_file(store, bz_embedded_deadline(&store->base), NULL) == BIZID_OK;
     if (locked && (store->left_unsynced || !store->sql.connection)) {
         run_locked(store, &(job){.durability = BZ_SYNCED, .work = remove_mark}, NULL);
     }
@@ -327,6 +329,7 @@ void bz_transactions_finish(bz_embedded *store)
     stores = g_slist_remove(stores, store);
     pthread_mutex_unlock(&stores_lock);
     pthread_mutex_destroy(&store->turn);
+    pthread_mutex_destroy(&store->checkpointer.lock);
     pthread_mutex_destroy(&store->health_lock);
     g_free(store->state.successor);
     g_free(store->boot);

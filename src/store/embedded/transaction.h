@@ -8,6 +8,7 @@
 #ifndef BZ_STORE_EMBEDDED_TRANSACTION_H
 #define BZ_STORE_EMBEDDED_TRANSACTION_H
 
+#include "store/embedded/checkpoint.h"
 #include "store/embedded/hot.h"
 
 #include <pthread.h>
@@ -35,6 +36,7 @@ typedef struct bz_embedded {
     bool wants_sync;    /* see bz_require_sync() */
     bool left_unsynced; /* by this handle, at any time */
     bz_embedded_state state;
+    bz_checkpointer checkpointer;
 
     pthread_mutex_t health_lock; /* never held across I/O */
     bizid_error health;
@@ -57,6 +59,8 @@ typedef bool bz_shortcut(bz_embedded *store, void *context);
 bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability durability,
                             bz_shortcut *shortcut, bz_work *work, void *context,
                             bizid_error *error);
+
+int64_t bz_embedded_deadline(const bz_store *store);
 
 /* The same within the store's time-out. Work that only reads is BZ_UNSYNCED. */
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
