@@ -5,9 +5,9 @@
 #include "store/embedded/transaction.h"
 
 enum {
-    DUE_FRAMES = 4000,
-    OVERDUE_FRAMES = 32000, /* the thread cannot keep up, so the writer waits */
-    FEW_FRAMES = 64,
+    DUE_FRAMES = 12000,
+    OVERDUE_FRAMES = 48000, /* the thread cannot keep up, so the writer waits */
+    FEW_FRAMES = 256,
     PASSES_MAX = 5
 };
 

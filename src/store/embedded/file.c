@@ -186,7 +186,7 @@ static bizid_status configure(bz_sql *sql, const char *path, uint32_t timeout_ms
     sqlite3_busy_timeout(sql->connection, (int)MIN(timeout_ms, (uint32_t)G_MAXINT));
     BZ_TRY(check_format(sql, path, error));
     /* A backup made by VACUUM INTO is no longer in WAL mode. */
-    bz_sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216;"
+    bz_sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432;"
                        "PRAGMA cache_size = -4096; PRAGMA synchronous = FULL");
     sync_inherited_log(sql);
     return bz_sql_status(sql, path, error);
