@@ -9,7 +9,8 @@ enum {
     USED_LATELY_HOURS = 96,  /* spans a long weekend */
     FIRST_PRUNE_SECONDS = 30,
     PRUNE_EVERY_SECONDS = 3600,
-    PRUNE_STEPS = 16, /* in one second */
+    PRUNE_STEPS = 16,      /* in one second */
+    PRUNE_PAUSE_US = 2000, /* between steps, or callers would wait for them all */
     ONE_SHOTS_PER_PRUNE = 61
 };
 
@@ -57,6 +58,9 @@ static bool prune(bz_runtime *runtime, int steps)
     bz_store *backend = runtime->backend;
     bool more = true;
     for (int i = 0; more && i < steps; i++) {
+        if (i > 0) {
+            g_usleep(PRUNE_PAUSE_US);
+        }
         if (backend->ops->prune(backend, bz_now_ms(&backend->options), &more, NULL) != BIZID_OK) {
             return false;
         }

@@ -508,6 +508,27 @@ static bz_damage assess(backend *self, GPtrArray *catalog)
     return damage;
 }
 
+static void a_long_append_to_the_catalog_is_whole(void **state)
+{
+    enum { LINES = 1201 };
+    backend *self = *state;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < LINES; i++) {
+        g_ptr_array_add(lines, g_strdup_printf("s%d\t{}", i));
+    }
+    const char *const *texts = (const char *const *)lines->pdata;
+    BACKEND_MUST(self, append_catalog, 0, texts, 1);
+    assert_int_equal(BACKEND_CALL(self, append_catalog, 0, texts, LINES), BIZID_CONFLICT);
+    BACKEND_MUST(self, append_catalog, 1, texts + 1, LINES - 1);
+    uint8_t secret[BZ_SECRET_SIZE];
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    BACKEND_MUST(self, read_catalog, 0, entries, secret);
+    assert_int_equal(entries->len, LINES);
+    for (int i = 0; i < LINES; i++) {
+        assert_string_equal(entries->pdata[i], texts[i]);
+    }
+}
+
 static void a_halted_shard_only_rises_until_resumed(void **state)
 {
     backend *self = *state;
@@ -587,6 +608,7 @@ int main(void)
         TEST(scans_and_pruning_reach_every_page),
         TEST(init_happens_once_and_takes_a_secret),
         TEST(the_catalog_is_compare_and_set),
+        TEST(a_long_append_to_the_catalog_is_whole),
         TEST(a_halted_shard_only_rises_until_resumed),
         TEST(a_retired_store_can_only_be_read),
         TEST(a_sound_store_has_findings_and_is_healthy),

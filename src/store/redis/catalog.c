@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { ENTRIES_PER_CALL = 500 };
+
 json_t *bz_entries_to_json(const char *const *entries, size_t count)
 {
     json_t *array = json_array();
@@ -75,15 +77,25 @@ bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char 
                                      size_t count, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    const bz_operation append = {.name = "append_catalog",
-                                 .ask = json_pack("{sI so}", "length", (json_int_t)length,
-                                                  "entries", bz_entries_to_json(entries, count))};
-    json_auto_t *result = NULL;
+    static atomic_uint appends;
+    g_autofree char *writer = g_strdup_printf("%s:%u:", redis->host, appends++);
     bz_ticket ticket = {0};
-    BZ_TRY(bz_operate(redis, append, BZ_CATALOG, &result, &ticket, error));
-    if (bz_member_flag(result, "conflict")) {
-        return bz_fail(error, BIZID_CONFLICT, "another host changed the series at the same time");
-    }
+    size_t offset = 0;
+    do {
+        size_t part = MIN(count - offset, ENTRIES_PER_CALL);
+        const bz_operation append = {
+            .name = "append_catalog",
+            .ask = json_pack("{sI sI ss sb so}", "length", (json_int_t)length, "offset",
+                             (json_int_t)offset, "writer", writer, "last", offset + part == count,
+                             "entries", bz_entries_to_json(entries + offset, part))};
+        json_auto_t *result = NULL;
+        BZ_TRY(bz_operate(redis, append, BZ_CATALOG, &result, &ticket, error));
+        if (bz_member_flag(result, "conflict")) {
+            return bz_fail(error, BIZID_CONFLICT,
+                           "another host changed the series at the same time");
+        }
+        offset += part;
+    } while (offset < count);
     BZ_TRY(bz_confirm(redis, &ticket, BZ_CATALOG, 1, error));
     keep_copy(redis, length, entries, count);
     return BIZID_OK;

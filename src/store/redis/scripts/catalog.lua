@@ -11,18 +11,32 @@ function Catalog.read(shard, ask)
     return { length = length, entries = entries, written_at = Shard.get(shard, ':written_at', 0) }
 end
 
-function Catalog.write(shard, at, entries)
+local function put_entries(shard, at, entries)
+    local fields = {}
     for offset, entry in ipairs(entries) do
-        redis.call('HSET', shard.key, 'd' .. integer(at + offset - 1), entry)
+        fields['d' .. integer(at + offset - 1)] = entry
     end
-    Shard.write(shard, true, ':length', integer(at + #entries), ':written_at',
-                integer(shard.count + 1))
+    Shard.put_all(shard.key, fields)
 end
 
+function Catalog.write(shard, at, entries)
+    put_entries(shard, at, entries)
+    Shard.write(shard, true, ':length', integer(at + #entries), ':written_at',
+                integer(shard.count + 1), ':staged', '')
+end
+
+-- Many entries come in parts, so that no script runs long. They lie beyond the log's length until
+-- the last, and ":staged" shows that no other writer or lost write has come between.
 function Catalog.append(shard, ask)
-    if Shard.get(shard, ':length', 0) ~= ask.length then
+    if Shard.get(shard, ':length', 0) ~= ask.length or ask.offset > 0
+        and redis.call('HGET', shard.key, ':staged') ~= ask.writer .. integer(ask.offset) then
         return { conflict = true }
     end
-    Catalog.write(shard, ask.length, ask.entries)
+    if ask.last then
+        Catalog.write(shard, ask.length + ask.offset, ask.entries)
+    else
+        put_entries(shard, ask.length + ask.offset, ask.entries)
+        Shard.write(shard, false, ':staged', ask.writer .. integer(ask.offset + #ask.entries))
+    end
     return {}
 end

@@ -106,15 +106,17 @@ local function issue_without_headroom(shard, counter, ask, first, amount)
 end
 
 -- A block makes do with what is confirmed, and the ceiling is raised for the size that it wanted.
+-- One that is about to be confirmed, and would do, is left alone: a new one would take longer.
 local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
     local amount = math.min(wanted, minus(counter.confirmed, first))
-    local covered = amount >= (ask.block and ask.least or wanted)
-    local after = plus(first, wanted)
+    local least = ask.block and ask.least or wanted
+    local covered, after = amount >= least, plus(first, wanted)
     if covered then
         take(counter, ask, first, plus(first, amount))
     end
-    if not shard.immediate and minus(counter.written, after) < counter.room / 2
-        or after > counter.written then
+    local low = not shard.immediate and minus(counter.written, after) < counter.room / 2
+        or after > counter.written
+    if low and (covered or minus(counter.written, first) < least) then
         Counter.top_up(shard, counter, ask, first, after)
     end
     save(shard, counter, ask, covered and first, 0)
