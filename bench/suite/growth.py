@@ -20,7 +20,9 @@ def _watching_scripts(store: Store, probe: Probe) -> Probe:
     """Adds the longest script, where 0 means that none was slow enough to be logged."""
     def sample() -> Sample:
         node = store.nodes[0]
-        node.configure({"slowlog-log-slower-than": _LOGGED_FROM_US, "slowlog-max-len": 100_000})
+        # A rewrite's child would share Redis's one core, and its turns would count as script time.
+        node.configure({"slowlog-log-slower-than": _LOGGED_FROM_US, "slowlog-max-len": 100_000,
+                        "auto-aof-rewrite-percentage": 0})
         node.call("SLOWLOG", "RESET")
         result = probe()
         with node.client() as client:

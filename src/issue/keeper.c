@@ -9,7 +9,7 @@ enum {
     USED_LATELY_HOURS = 96,  /* spans a long weekend */
     FIRST_PRUNE_SECONDS = 30,
     PRUNE_EVERY_SECONDS = 3600,
-    PRUNE_STEPS = 16,      /* in one second */
+    PRUNE_STEPS = 32,      /* in one second */
     PRUNE_PAUSE_US = 2000, /* between steps, or callers would wait for them all */
     ONE_SHOTS_PER_PRUNE = 61
 };

@@ -12,9 +12,9 @@
 
 enum {
     LAST_DAY = 999999,
-    CALL_WEIGHT = 50, /* in reservations */
+    CALL_WEIGHT = 32, /* in reservations */
     ENTRIES_IN_A_WEIGHT = 8,
-    FURTHER_CALLS = 8,
+    FURTHER_CALLS = 32,
     CALLS_MAX = BZ_SHARDS + FURTHER_CALLS
 };
 

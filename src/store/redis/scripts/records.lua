@@ -47,13 +47,12 @@ local READERS = {
 }
 
 function Records.scan(shard, ask)
-    local page = redis.call('HSCAN', shard.key .. ask.suffix, ask.cursor, 'COUNT', PAGE)
+    local page = redis.call('HSCAN', shard.key .. ask.suffix, ask.cursor, 'COUNT', PAGE,
+                            'MATCH', '[' .. ask.letters .. ']*')
     local records = {}
     for at = 1, #page[2], 2 do
-        local letter = sub(page[2][at], 1, 1)
-        if string.find(ask.letters, letter, 1, true) then
-            table.insert(records, READERS[letter](shard, sub(page[2][at], 2), page[2][at + 1]))
-        end
+        local field = page[2][at]
+        table.insert(records, READERS[sub(field, 1, 1)](shard, sub(field, 2), page[2][at + 1]))
     end
     return { cursor = page[1], records = records }
 end
