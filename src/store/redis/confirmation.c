@@ -126,9 +126,8 @@ void bz_confirmation_mark(bz_redis *redis, const bz_primary *primary, bz_confirm
 
     bizid_error cause;
     json_t *ask = json_pack("{so}", "stamp", bz_script_stamp(of->stamp));
-    bizid_status status =
-        bz_operate_round(redis, (bz_operation){.name = "confirm", .ask = ask}, &round,
-                         g_get_monotonic_time() + redis->network.patience_us, &cause);
+    bizid_status status = bz_operate_round(redis, (bz_operation){.name = "confirm", .ask = ask},
+                                           &round, bz_network_deadline(&redis->network), &cause);
     confirmation->active = false;
     confirmation->look_at = status == BIZID_OK ? 0 : g_get_monotonic_time() + REST_AFTER_FAILURE_US;
     if (status != BIZID_OK) {

@@ -43,9 +43,8 @@ static bizid_status scan_server(scanner *self, bz_endpoint *server, bizid_error 
             BZ_WORDS("SCAN", cursor, "MATCH", self->match, "COUNT", "1000", "TYPE", "string"),
             &page, error));
         bz_connection *connection = NULL;
-        BZ_TRY(bz_network_take(&self->network, server,
-                               g_get_monotonic_time() + self->network.patience_us, &connection,
-                               error));
+        BZ_TRY(bz_network_take(&self->network, server, bz_network_deadline(&self->network),
+                               &connection, error));
         bizid_status status = read_values(self, connection, bz_reply_at(page, 1), error);
         bz_network_give_back(&self->network, server, connection, status == BIZID_OK);
         BZ_TRY(status);

@@ -33,8 +33,8 @@ void bz_redis_finish_confirming(bz_redis *redis)
 
 static bool run(bz_redis *redis, bz_operation operation, bz_round *round)
 {
-    return bz_operate_round(redis, operation, round,
-                            g_get_monotonic_time() + redis->network.patience_us, NULL) == BIZID_OK;
+    return bz_operate_round(redis, operation, round, bz_network_deadline(&redis->network), NULL) ==
+           BIZID_OK;
 }
 
 /* Where a replica is missing the lease stays, or nothing but the operator could drop it. */

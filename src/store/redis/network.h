@@ -33,6 +33,12 @@ typedef struct bz_network {
     GPtrArray *endpoints;
 } bz_network;
 
+/* For one question that is asked now. */
+static inline int64_t bz_network_deadline(const bz_network *network)
+{
+    return g_get_monotonic_time() + network->patience_us;
+}
+
 /* Clear it whatever the result. */
 bizid_status bz_network_init(bz_network *network, const char *url, bool use_environment,
                              uint32_t timeout_ms, bizid_error *error);

@@ -60,12 +60,15 @@ static bz_identity known_identity(bz_redis *redis)
     return known;
 }
 
-static void take_identity(bz_redis *redis, json_t *identity)
+/* Keeps it for the shards that are to be halted and, if they `bear` it already, as this host's. */
+static void keep_identity(bz_redis *redis, json_t *identity, bool bear)
 {
     pthread_mutex_lock(&redis->lock);
     json_decref(redis->identity);
     redis->identity = json_incref(identity);
-    bz_redis_take_identity(redis, identity);
+    if (bear) {
+        bz_redis_take_identity(redis, identity);
+    }
     pthread_mutex_unlock(&redis->lock);
 }
 
@@ -204,7 +207,7 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
     if (bz_member_flag(first.results[0], "exists")) {
         return refuse_existing(redis, true, error);
     }
-    take_identity(redis, json_object_get(first.results[0], "identity"));
+    keep_identity(redis, json_object_get(first.results[0], "identity"), true);
     BZ_TRY(bz_redis_save_memory(redis, error));
     g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
     BZ_TRY(halt_round(redis, &all, "halted", error));
@@ -225,13 +228,7 @@ static bizid_status choose_identity(bz_redis *redis, bool *invented, bizid_error
         known.created_ms = g_get_real_time() / 1000;
     }
     identity = identity ? identity : identity_json(redis, &known, *invented);
-    pthread_mutex_lock(&redis->lock);
-    json_decref(redis->identity);
-    redis->identity = json_incref(identity);
-    if (!*invented) {
-        bz_redis_take_identity(redis, identity);
-    }
-    pthread_mutex_unlock(&redis->lock);
+    keep_identity(redis, identity, !*invented);
     return BIZID_OK;
 }
 

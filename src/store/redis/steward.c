@@ -230,7 +230,7 @@ static void attend(bz_steward *steward, const GPtrArray *wards)
             steward->attended_at = now;
             g_auto(bz_round) round = bz_round_of(0, true);
             bz_operate_round(steward->redis, (bz_operation){.name = "attend", .also = ":hosts"},
-                             &round, now + steward->redis->network.patience_us, NULL);
+                             &round, bz_network_deadline(&steward->redis->network), NULL);
         }
     }
 }

@@ -35,7 +35,7 @@ static bizid_status show_facts(bz_redis *redis, const bz_server_survey *survey, 
                             survey->facts, "tended_ms", (json_int_t)redis->memory.tended_ms);
     pthread_mutex_unlock(&redis->lock);
     return bz_operate_round(redis, (bz_operation){.name = "tend", .ask = ask}, round,
-                            g_get_monotonic_time() + redis->network.patience_us, error);
+                            bz_network_deadline(&redis->network), error);
 }
 
 static bizid_status gather_verdicts(bz_redis *redis, const bz_server_survey *survey,
@@ -51,7 +51,7 @@ static bizid_status gather_verdicts(bz_redis *redis, const bz_server_survey *sur
             json_pack("{ss so sI}", "kind", "behind", "stamp", bz_script_stamp(survey->stamp),
                       "began_ms", (json_int_t)bz_member_number(behind, "at_ms"));
         BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "stop", .ask = ask}, round,
-                                g_get_monotonic_time() + redis->network.patience_us, error));
+                                bz_network_deadline(&redis->network), error));
     } else {
         return BIZID_OK;
     }
@@ -104,7 +104,7 @@ static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_se
         json_t *ask = json_pack("{so sI sO}", "stamp", bz_script_stamp(before->stamp), "at_ms",
                                 (json_int_t)before->at_ms, "holders", holders);
         bz_operate_round(redis, (bz_operation){.name = "renew", .ask = ask}, &round,
-                         g_get_monotonic_time() + redis->network.patience_us, NULL);
+                         bz_network_deadline(&redis->network), NULL);
     }
     return all_follow;
 }

@@ -66,7 +66,7 @@ bizid_status bz_identify(bz_redis *redis, bizid_error *error)
 {
     g_auto(bz_round) round = bz_round_of(0, true);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "identify"}, &round,
-                            g_get_monotonic_time() + redis->network.patience_us, error));
+                            bz_network_deadline(&redis->network), error));
     const json_t *identity = json_object_get(round.results[BZ_CATALOG], "identity");
     if (identity && bz_member_number(identity, "format") != BZ_FORMAT_VERSION) {
         return bz_fail(error, BIZID_FAILED,
