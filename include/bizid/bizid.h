@@ -167,8 +167,9 @@ bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizi
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
                                 bizid_error *error);
 
-/* Never waits: BIZID_NOT_READY, with nothing used, unless a number is in hand. A block series then
- * fetches in the background, so that a later try succeeds. */
+/* Never waits: BIZID_NOT_READY, with nothing used, unless a number is in hand: in a block, or in
+ * a busy counter of the embedded store. A block series then fetches in the background, so that a
+ * later try succeeds. */
 bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
                             bizid_number *number, bizid_error *error);
 

@@ -8,7 +8,7 @@
 /* Where threads outnumber cores, a round trip is often over once the others have had a turn, and
  * a yield costs much less than a sleep and the system call that ends it. A disk or a network
  * takes too long for that. */
-enum { YIELDS_BEFORE_SLEEP = 16, BRISK_STEP_US = 400, STEPS_AVERAGED = 8 };
+enum { YIELDS_BEFORE_SLEEP = 16, BRISK_STEP_US = 600, STEPS_AVERAGED = 8 };
 
 typedef enum leader { NOBODY, CALLER, WORKER } leader;
 
@@ -16,7 +16,7 @@ struct bz_dispatcher {
     pthread_mutex_t lock;
     bz_jobs queue;
     bool progressed;
-    leader leader;
+    _Atomic leader leader;
     bool leader_sleeps;
     int64_t step_us;          /* a running mean */
     pthread_cond_t news;      /* for the leader */
@@ -169,6 +169,11 @@ void bz_dispatcher_await(bz_dispatcher *dispatcher, sem_t *finished)
         dispatcher->leader = NOBODY;
         pthread_mutex_unlock(&dispatcher->lock);
     }
+}
+
+bool bz_dispatcher_is_idle(bz_dispatcher *dispatcher)
+{
+    return dispatcher->leader == NOBODY;
 }
 
 uint64_t bz_dispatcher_round_trips(bz_dispatcher *dispatcher)

@@ -50,27 +50,62 @@ static bizid_status check_gapless(const bz_call *call, const bizid_request *requ
     return BIZID_OK;
 }
 
-static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
+static bizid_status prepare_call(bz_call *call, const bizid_request *request, bizid_error *error)
 {
     const bz_definition *definition = call->definition;
-    const bizid_options *options = &call->runtime->store->options;
     bool gapless = definition->settings.mode == BZ_GAPLESS;
-    int64_t now = bz_now_seconds(options);
+    int64_t now = bz_now_seconds(&call->runtime->store->options);
     BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->frame, error));
     if (gapless) {
         BZ_TRY(check_gapless(call, request, error));
     }
     call->dated = request->date != NULL;
+    bz_keeper_note_use(definition, now);
 
-    bz_job_init(&call->job, call->frame.hash, bz_retry_begin(options), on_reserved);
+    bz_job_init(&call->job, call->frame.hash, (bz_retry){0}, on_reserved);
     bz_reservation *reservation = &call->job.reservation;
     reservation->counter = bz_counter_of(definition, &call->frame, call->minute);
     reservation->purpose = gapless ? BZ_FOR_LEDGER : BZ_FOR_NUMBERS;
     reservation->count = reservation->least = call->count;
+    return BIZID_OK;
+}
+
+/* The short way: it spares an event loop the hand-over to another thread. It overtakes no call. */
+static bool reserve_at_once(bz_call *call, const bizid_request *request)
+{
+    bz_store *backend = call->runtime->backend;
+    return backend->ops->try_reserve && !request->key &&
+           bz_dispatcher_is_idle(call->runtime->dispatcher) &&
+           prepare_call(call, request, NULL) == BIZID_OK &&
+           backend->ops->try_reserve(backend, &call->job.reservation,
+                                     bz_now_ms(&backend->options)) &&
+           conclude(call, NULL) == BIZID_OK;
+}
+
+static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
+                 bizid_number *number)
+{
+    bz_call call;
+    bz_call_init(&call, runtime, definition, 1);
+    return reserve_at_once(&call, request) && bizid_batch_next(&call, number);
+}
+
+static size_t take_run(bz_runtime *runtime, const bz_definition *definition,
+                       const bizid_request *request, uint64_t most, char separator, char *buffer,
+                       size_t size)
+{
+    bz_call call;
+    bz_call_init(&call, runtime, definition, MIN(most, size / (BIZID_NUMBER_MAX + 1)));
+    return reserve_at_once(&call, request) ? bizid_batch_read(&call, separator, buffer, size) : 0;
+}
+
+static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
+{
+    BZ_TRY(prepare_call(call, request, error));
+    call->job.retry = bz_retry_begin(&call->runtime->store->options);
     if (request->key) {
         BZ_TRY(bz_key_attach(call, request, error));
     }
-    bz_keeper_note_use(definition, now);
     bz_dispatch(call->runtime->dispatcher, &call->job, bz_call_is_awaited(call));
     return BIZID_OK;
 }
@@ -99,4 +134,5 @@ static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
     return BIZID_OK;
 }
 
-const bz_issuer bz_ordered_issuer = {.start = start, .peek = peek};
+const bz_issuer bz_ordered_issuer = {
+    .start = start, .peek = peek, .take = take, .take_run = take_run};

@@ -149,6 +149,9 @@ typedef struct bz_store_ops {
     /* Serves all, in order and in one round trip, by `deadline` (g_get_monotonic_time()). */
     void (*reserve)(bz_store *store, bz_reservation *const *reservations, size_t count,
                     int64_t now_ms, int64_t deadline);
+    /* Serves one that needs no disk, network or waiting for a lock; or leaves it alone, and gives
+     * false. NULL if the store never can. */
+    bool (*try_reserve)(bz_store *store, bz_reservation *reservation, int64_t now_ms);
     /* Lets the family's new counters of that day issue at once. Does not wait to be confirmed. */
     bizid_status (*head_start)(bz_store *store, const bz_counter *counter, bizid_error *error);
     /* Visits the counter once, or the floor that it would begin at, if there is either.

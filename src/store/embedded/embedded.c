@@ -277,6 +277,7 @@ static const bz_store_ops operations = {
     .init = init,
     .close = close_store,
     .reserve = bz_embedded_reserve,
+    .try_reserve = bz_embedded_try_reserve,
     .head_start = head_start,
     .get = bz_embedded_get,
     .scan = bz_embedded_scan,

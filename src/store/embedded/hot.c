@@ -11,7 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SLOTS = 32768, NAME_SIZE = 94 };
+enum { SLOTS = 32768, WAYS = 8, NAME_SIZE = 94 };
+
+/* Added to the table's mark, so that a bizid that lays slots out otherwise takes them for lost. */
+#define LAYOUT (UINT64_C(1) << 62)
 
 typedef struct slot {
     uint64_t mark;
@@ -27,6 +30,11 @@ typedef struct bz_hot_table {
     uint64_t mark;
     _Alignas(sizeof(slot)) slot slots[SLOTS];
 } bz_hot_table;
+
+typedef struct offer {
+    slot value;
+    slot *place;
+} offer;
 
 /* Like SQLite's own side files, it takes the store's owner and mode. */
 static int open_beside(const char *path)
@@ -64,7 +72,7 @@ bizid_status bz_hot_open(bz_hot *hot, const char *path, bizid_error *error)
                        "cannot use %s-hot: %s; check its permissions and the disk", path,
                        g_strerror(cause));
     }
-    hot->offers = g_array_new(FALSE, FALSE, sizeof(slot));
+    hot->offers = g_array_new(FALSE, FALSE, sizeof(offer));
     return BIZID_OK;
 }
 
@@ -79,7 +87,7 @@ void bz_hot_close(bz_hot *hot)
 
 bool bz_hot_begin(bz_hot *hot, uint64_t mark)
 {
-    hot->mark = hot->table && hot->table->mark == mark ? mark : 0;
+    hot->mark = hot->table && hot->table->mark == mark + LAYOUT ? mark : 0;
     if (hot->table) {
         g_array_set_size(hot->offers, 0);
     }
@@ -89,13 +97,15 @@ bool bz_hot_begin(bz_hot *hot, uint64_t mark)
 uint64_t bz_hot_new_mark(bz_hot *hot)
 {
     hot->mark = 0;
-    hot->table->mark = MAX((uint64_t)g_get_real_time(), hot->table->mark % BZ_SERIAL_END + 1);
-    return hot->table->mark;
+    uint64_t mark = MAX((uint64_t)g_get_real_time(), hot->table->mark % LAYOUT + 1);
+    hot->table->mark = mark + LAYOUT;
+    return mark;
 }
 
-static slot *place_of(const bz_hot *hot, const char *name)
+/* A counter's slot is one of a few that follow from its name. */
+static slot *way_of(const bz_hot *hot, guint hash, size_t way)
 {
-    return &hot->table->slots[(g_str_hash(name) * 0x9E3779B1U >> 16) % SLOTS];
+    return &hot->table->slots[((hash * 0x9E3779B1U >> 16) + way) % SLOTS];
 }
 
 static bool is_for(const slot *found, unsigned shard, const char *name)
@@ -105,8 +115,27 @@ static bool is_for(const slot *found, unsigned shard, const char *name)
 
 static slot *find(const bz_hot *hot, unsigned shard, const char *name)
 {
-    slot *found = hot->mark && hot->table->mark == hot->mark ? place_of(hot, name) : NULL;
-    return found && found->mark == hot->mark && is_for(found, shard, name) ? found : NULL;
+    guint hash = g_str_hash(name);
+    for (size_t way = 0; hot->mark && hot->table->mark == hot->mark + LAYOUT && way < WAYS; way++) {
+        slot *found = way_of(hot, hash, way);
+        if (found->mark == hot->mark && is_for(found, shard, name)) {
+            return found;
+        }
+    }
+    return NULL;
+}
+
+/* A free slot, or else the one idle for longest. Nothing that this reads changes before the commit,
+ * so a counter that is offered twice gets one slot. */
+static slot *make_way(const bz_hot *hot, const char *name)
+{
+    guint hash = g_str_hash(name);
+    slot *chosen = way_of(hot, hash, 0);
+    for (size_t way = 1; chosen->mark == hot->mark && way < WAYS; way++) {
+        slot *other = way_of(hot, hash, way);
+        chosen = other->mark != hot->mark || other->day < chosen->day ? other : chosen;
+    }
+    return chosen;
 }
 
 bool bz_hot_take(bz_hot *hot, bz_reservation *reservation, int64_t now_ms)
@@ -136,8 +165,8 @@ void bz_hot_recall(bz_hot *hot, bz_record *counter)
             found->next <= counter->ceiling ? MAX(counter->next, found->next) : counter->next;
     }
     for (guint i = 0; hot->mark && i < hot->offers->len; i++) {
-        slot *offer = &g_array_index(hot->offers, slot, i);
-        offer->ceiling = is_for(offer, counter->shard, counter->name) ? 0 : offer->ceiling;
+        slot *offered = &g_array_index(hot->offers, offer, i).value;
+        offered->ceiling = is_for(offered, counter->shard, counter->name) ? 0 : offered->ceiling;
     }
 }
 
@@ -155,30 +184,31 @@ static void write_back(const bz_hot *hot, bz_sql *sql, slot *held)
 
 void bz_hot_offer(bz_hot *hot, bz_sql *sql, const bz_record *counter)
 {
-    slot offer = {.next = counter->next,
-                  .ceiling = counter->ceiling,
-                  .day = (int32_t)(counter->used_at_ms / BZ_DAY_MS),
-                  .keep_days = counter->keep_days,
-                  .shard = (uint16_t)counter->shard};
-    if (!hot->mark || g_strlcpy(offer.name, counter->name, NAME_SIZE) >= NAME_SIZE) {
+    offer made = {.value = {.next = counter->next,
+                            .ceiling = counter->ceiling,
+                            .day = (int32_t)(counter->used_at_ms / BZ_DAY_MS),
+                            .keep_days = counter->keep_days,
+                            .shard = (uint16_t)counter->shard},
+                  .place = find(hot, counter->shard, counter->name)};
+    if (!hot->mark || g_strlcpy(made.value.name, counter->name, NAME_SIZE) >= NAME_SIZE) {
         return;
     }
-    if (!find(hot, counter->shard, counter->name)) {
-        write_back(hot, sql, place_of(hot, counter->name));
+    if (!made.place) {
+        made.place = make_way(hot, counter->name);
+        write_back(hot, sql, made.place);
     }
-    g_array_append_val(hot->offers, offer);
+    g_array_append_val(hot->offers, made);
 }
 
 void bz_hot_commit(bz_hot *hot)
 {
     for (guint i = 0; hot->mark && i < hot->offers->len; i++) {
-        const slot *offer = &g_array_index(hot->offers, slot, i);
-        slot *place = place_of(hot, offer->name);
-        place->mark = 0;
+        const offer *made = &g_array_index(hot->offers, offer, i);
+        made->place->mark = 0;
         atomic_signal_fence(memory_order_seq_cst);
-        *place = *offer;
+        *made->place = made->value;
         atomic_signal_fence(memory_order_seq_cst);
-        place->mark = hot->mark;
+        made->place->mark = hot->mark;
     }
 }
 

@@ -9,6 +9,7 @@ void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, s
                          int64_t now_ms, int64_t deadline);
 
 /* read.c */
+bool bz_embedded_try_reserve(bz_store *store, bz_reservation *reservation, int64_t now_ms);
 bizid_status bz_embedded_get(bz_store *store, const bz_counter *counter, bz_record_visitor *visit,
                              void *context, bizid_error *error);
 bizid_status bz_embedded_scan(bz_store *store, bz_shards shards, unsigned kinds,

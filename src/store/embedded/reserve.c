@@ -203,6 +203,12 @@ static bool reserve_hot(bz_embedded *store, void *context)
     return all->count == 0;
 }
 
+bool bz_embedded_try_reserve(bz_store *store, bz_reservation *reservation, int64_t now_ms)
+{
+    batch one = {.reservations = &reservation, .count = 1, .now_ms = now_ms};
+    return bz_try_shortcut((bz_embedded *)store, reserve_hot, &one);
+}
+
 void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
                          int64_t now_ms, int64_t deadline)
 {

@@ -273,6 +273,20 @@ bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability 
     return status;
 }
 
+bool bz_try_shortcut(bz_embedded *store, bz_shortcut *shortcut, void *context)
+{
+    if (pthread_mutex_trylock(&store->turn) != 0) {
+        return false;
+    }
+    bool done = false;
+    if (store->hot.mark && store->lock >= 0 && flock(store->lock, LOCK_EX | LOCK_NB) == 0) {
+        done = shortcut(store, context);
+        flock(store->lock, LOCK_UN);
+    }
+    pthread_mutex_unlock(&store->turn);
+    return done;
+}
+
 int64_t bz_embedded_deadline(const bz_store *store)
 {
     return g_get_monotonic_time() + store->options.timeout_ms * G_TIME_SPAN_MILLISECOND;

@@ -60,6 +60,9 @@ bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability 
                             bz_shortcut *shortcut, bz_work *work, void *context,
                             bizid_error *error);
 
+/* The shortcut alone, and only if the lock is free. */
+bool bz_try_shortcut(bz_embedded *store, bz_shortcut *shortcut, void *context);
+
 int64_t bz_embedded_deadline(const bz_store *store);
 
 /* The same within the store's time-out. Work that only reads is BZ_UNSYNCED. */

@@ -12,7 +12,7 @@
 
 enum {
     LAST_DAY = 999999,
-    CALL_WEIGHT = 32, /* in reservations */
+    CALL_WEIGHT = 64,
     ENTRIES_IN_A_WEIGHT = 8,
     FURTHER_CALLS = 32,
     CALLS_MAX = BZ_SHARDS + FURTHER_CALLS
@@ -71,10 +71,11 @@ static bz_script_call *call_for(bz_redis *redis, unsigned shard)
     return &reserver->calls[reserver->call_count++];
 }
 
+/* By the longest that it may take. Gapless ones share their counter's work, and splitting them
+ * would cost another sync. */
 static size_t weight_of(const bz_reservation *reservation)
 {
-    return 1 +
-           (reservation->purpose == BZ_FOR_LEDGER ? reservation->count / ENTRIES_IN_A_WEIGHT : 0);
+    return reservation->purpose == BZ_FOR_LEDGER ? 1 + reservation->count / ENTRIES_IN_A_WEIGHT : 2;
 }
 
 /* Whether the reservation has to go to the server. If not, it has its status. */
