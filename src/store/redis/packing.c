@@ -9,10 +9,10 @@ enum {
     WORD = 8,
     SERIAL_DIGITS = 19,
     STAMP_DIGITS = 15,
-    SHORT_ASK_SIZE = 2 * WORD + 1, /* these two are without the characters of their texts */
+    SHORT_ASK_SIZE = 2 * WORD + 3, /* these two are without the characters of their texts */
     DETAILS_SIZE = STAMP_DIGITS + 3 * WORD + 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
-    QUICK_ANSWER_SIZE = 1 + 3 * WORD + SERIAL_DIGITS,
-    ANSWER_SIZE = QUICK_ANSWER_SIZE + 3 * WORD
+    QUICK_ANSWER_SIZE = 1 + 8 * WORD + SERIAL_DIGITS,
+    ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
 };
 
 /* Lua's numbers are doubles. */
@@ -45,6 +45,15 @@ static uint64_t take_double(const char **in)
     read.bits = GUINT64_FROM_LE(read.bits);
     *in += WORD;
     return read.number > 0 && read.number < 0x1p63 ? (uint64_t)read.number : 0;
+}
+
+static uint64_t take_serial(const char **in)
+{
+    uint64_t serial = 0;
+    for (const char *end = *in + SERIAL_DIGITS; *in < end; ++*in) {
+        serial = serial * 10 + (uint64_t)(**in - '0');
+    }
+    return serial;
 }
 
 static char *put_text(char *out, const char *text)
@@ -97,19 +106,17 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     const bz_counter *counter = &reservation->counter;
     bz_script_call_add_key(call, shard->key, "");
 
-    size_t length = strlen(counter->name);
-    char *out = bz_script_call_add_blank(call, 1 + length);
-    *out = 'c';
-    mempcpy(out + 1, counter->name, length);
-
     const char *key = reservation->key ? reservation->key : "";
     const char *note = reservation->note ? reservation->note : "";
     size_t details = before && is_like(ask, before)
                          ? 0
                          : DETAILS_SIZE + strlen(counter->families) + strlen(key) + strlen(note);
-    out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(shard->token) + details);
+    char *out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(shard->token) +
+                                                   strlen(counter->name) + details);
     out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
     out = put_text(put_double(out, (double)ask->seen.count), shard->token);
+    *out++ = 'c';
+    out = put_text(out, counter->name);
     if (details) {
         out = mempcpy(out, shard->token, STAMP_DIGITS);
         out = put_bits(out, ask->seen.generation << 32 | (uint32_t)(now_ms / BZ_DAY_MS));
@@ -126,22 +133,22 @@ bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t ask
     size_t left = *answers ? reply->len - *offset : 0;
     const char *in = answers + (left ? *offset : 0);
     bool quick = *in == 'q';
-    if (*in == 't' || left < (quick ? QUICK_ANSWER_SIZE : ANSWER_SIZE + 1)) {
+    if (*in == 't' || left < (quick ? QUICK_ANSWER_SIZE : ANSWER_SIZE)) {
         *offset += *in == 't' ? MIN(left, 1) : left;
         return (bz_answer){0};
     }
     bz_answer got = {.outcome = *in++};
     got.count = take_double(&in);
     got.confirmed = take_double(&in);
-    uint64_t taken = take_double(&in);
-    for (const char *end = in + SERIAL_DIGITS; in < end; in++) {
-        got.first = got.first * 10 + (uint64_t)(*in - '0');
-    }
-    got.first += taken;
     if (quick) {
+        in += WORD; /* the dirty count */
+        uint64_t taken = take_double(&in);
+        in += 4 * WORD; /* what is allowed, and the terms */
+        got.first = take_serial(&in) + taken;
         got.outcome = BZ_ANSWER_ISSUED;
         got.granted = asked;
     } else {
+        got.first = take_serial(&in);
         got.granted = take_double(&in);
         got.wait_for = take_double(&in);
         got.wishes = take_double(&in);

@@ -1,19 +1,19 @@
 -- Every other reservation. An answer packs the outcome, the shard's count and confirmed count, the
--- first serial as an offset and a base, the amount, the write to wait for, wishes, and any earlier
--- note. The quick path's ends with the base, and the one that asks for tending is a letter alone.
+-- first serial, the amount, the write to wait for, wishes, and any earlier note. The one that asks
+-- for tending is a letter alone.
 local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 local KEY_LIFE_MS = DAY_MS
 
 local function read_ask(index, details)
-    local quick_amount, count_seen, token = struct.unpack('<dds', ARGV[2 * index])
+    local quick_amount, count_seen, token, field = struct.unpack('<ddss', ARGV[index])
     local _, terms, purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep,
         now_ms, families, key, note = struct.unpack('<c15c24c1c1c19c19dddddddsss', details)
     if quick_amount > 0 then
         amount, least = quick_amount, quick_amount
     end
     return {
-        token = token, field = ARGV[2 * index - 1], count_seen = count_seen, terms = terms,
+        token = token, field = field, count_seen = count_seen, terms = terms,
         quick_details = quick_amount > 0 and details,
         block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
         daily = daily == 'd', start = start, limit = limit, amount = amount, least = least,
@@ -28,7 +28,7 @@ local function reply(shard, outcome, first, amount, wait_for, wishes, note)
     elseif shard.immediate and outcome ~= WAIT then
         wishes = IMMEDIATE
     end
-    return struct.pack('<c1dddc19ddds', outcome, shard.count, shard.confirmed, 0, first, amount,
+    return struct.pack('<c1ddc19ddds', outcome, shard.count, shard.confirmed, first, amount,
                        wait_for, wishes, note or '')
 end
 
@@ -186,7 +186,9 @@ local function attend(index, found, details)
 end
 
 for index = 1, total do
-    answers[index] = answers[index] or attend(index, left[index].found, left[index].details)
+    if left[index] then
+        answers[3 * index] = attend(index, left[index].found, left[index].details)
+    end
 end
 for _, shard in pairs(shards) do
     if shard.ledger and next(shard.ledger.last_asks) then
