@@ -101,14 +101,22 @@ function Counter.load(shard, field)
     return record and Counter.decode(shard, field, record)
 end
 
+-- What the quick path may take before the ceiling needs raising. While a raise waits to be
+-- confirmed it may take half of what is left, so that callers go on asking for that.
+local function allowance(counter, ask)
+    if not ask or counter.ledger_first ~= '' or counter.next < ask.start then
+        return 0
+    end
+    local top = counter.confirmed < ask.limit and counter.confirmed or ask.limit
+    local free = minus(top, counter.next)
+    local margin = counter.confirmed == counter.written and counter.room or free
+    return math.min(free - math.ceil(margin / 2), 1e15)
+end
+
 -- Where the quick path may take from a counter, its head is kept apart, so that it is short,
 -- and both parts are returned.
 function Counter.save(shard, field, counter, ask)
-    local c, allowed = counter, 0
-    if ask and c.confirmed == c.written and c.ledger_first == '' and c.next >= ask.start then
-        allowed = math.min(minus(c.written < ask.limit and c.written or ask.limit, c.next)
-                               - math.ceil(c.room / 2), 1e15)
-    end
+    local c, allowed = counter, allowance(counter, ask)
     local head = struct.pack(HEAD, 0, allowed, ask and ask.terms or NO_TERMS, c.next)
     local rest = cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at, c.grant,
                                c.room, c.raised_ms, c.raised_next, c.period, c.families, c.ends_ms,

@@ -47,7 +47,9 @@ end
 local function save(shard, counter, ask, first, wait_for)
     shard.counters[ask.field] = counter
     local head, rest = Counter.save(shard, ask.field, counter, ask)
-    if first and head and ask.begins and ask.quick_details then
+    -- A copy of a ceiling that waits to be confirmed would be confirmed by the wrong write.
+    if first and head and ask.begins and ask.quick_details
+        and counter.confirmed == counter.written then
         redis.call('HSET', shard.key, ':newest',
                    cmsgpack.pack(ask.quick_details, ask.amount, first, head, rest))
     elseif first and ask.key then
