@@ -49,13 +49,15 @@ class _RedisBenchmark:
         self.lab = lab
         self.in_flight = pipeline * connections
         self.requests = 2 * self.in_flight
+        # Each run connects afresh, and the handshakes of TLS would be most of a short one.
+        self.seconds = lab.effort.seconds * (10 if tls else 1)
         self.flags = ["-h", "127.0.0.1", "-p", port, "-c", connections, "-P", pipeline,
                       *(["-r", values] if values > 1 else []),
                       *(["--tls", "--cacert", tls.ca] if tls else []), *words]
 
     def warm_up(self) -> None:
         for _ in range(2):
-            self(self.lab.effort.seconds / 4)
+            self(self.seconds / 4)
 
     def __call__(self, seconds: Optional[float] = None) -> Sample:
         requests = self.requests
@@ -63,7 +65,7 @@ class _RedisBenchmark:
                                 *self.flags])
         # A run of under a millisecond has a rate of "inf".
         rate = min(float(re.findall(r"throughput summary: (\S+)", output)[0]), requests * 1000)
-        rounds = rate * (seconds or self.lab.effort.seconds) / self.in_flight
+        rounds = rate * (seconds or self.seconds) / self.in_flight
         self.requests = max(2, round(rounds)) * self.in_flight
         steps = [(float(share), float(ms) * 1000)
                  for share, ms in re.findall(r"([\d.]+)% <= ([\d.]+) milliseconds", output)]
@@ -173,7 +175,8 @@ def http(server: Server, series: Series, *, counters: int = 1, batch: int = 1, k
         return list(json.loads(reply)["numbers"])
 
     def sample() -> Sample:
-        draw()  # a new counter waits for the store's confirmation
+        for _ in range(2):  # a new counter waits for a first ceiling, then one that fits its rate
+            draw()
         return _metered(server.pid, lambda: _wrk(server.lab, url, connections, counters, keys),
                         lambda: server.issued("http", series.name), connections, batch)
     server.store.define(series)

@@ -1,12 +1,13 @@
 """Modes, fields, stores and sizes, through each way in."""
 from contextlib import contextmanager
+from functools import partial
 from typing import Callable, Iterator
 
 from harness import Certificates
 
 from . import commands, load, stores
-from .driver import library
-from .figures import Case
+from .driver import fill, library
+from .figures import Case, Probe, Sample
 from .lab import Lab
 from .rows import BLOCK, GAPLESS, ORDERED
 from .servers import Server
@@ -85,19 +86,29 @@ def kinds_of_store(lab: Lab) -> Iterator[Case]:
             yield Case(f"{name}: command", commands.next_number(store, ORDERED), measure="ms")
 
 
+def _after(preparation: Probe, probe: Probe) -> Probe:
+    def sample() -> Sample:
+        preparation()
+        return probe()
+    return sample
+
+
 def counters(lab: Lab) -> Iterator[Case]:
     for name in ("embedded", "everysec"):
         for mode in ("ordered", "block"):
             with alone(lab, _STORES[name]) as store:
                 server = Server(store)
                 series = Series(mode, "SO-{shop}-{yyyyMMdd}{seq:12}", mode=mode)
+                # redis-benchmark's values have six more digits, and so are other counters.
+                padded = Series(mode, series.template, prefix="S000000", mode=mode)
                 for count in map(lab.effort.size, (1, 10_000, 1_000_000)):
                     title = f"{name}, {mode}, {count:,}"
                     yield Case(f"{title}: library", library(store, series, counters=count,
                                                             window=2048, latency=True))
                     yield Case(f"{title}: HTTP", load.http(server, series, counters=count))
-                    yield Case(f"{title}: Redis protocol",
-                               load.resp(server, series, pipeline=16, counters=count))
+                    yield Case(f"{title}: Redis protocol", _after(
+                        partial(fill, store, padded, count),
+                        load.resp(server, series, pipeline=16, counters=count)))
 
 
 def batches(lab: Lab) -> Iterator[Case]:

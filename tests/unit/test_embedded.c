@@ -232,9 +232,18 @@ static void losing_the_hot_counters_is_a_crash(void **state)
 }
 
 /* Enough counters to share slots, through two handles, with every way of reading or writing one. */
+/* Sixteen in a row have one hash, and so are too many for the slots that it leads to. */
+static char *crowded_name(int index)
+{
+    const char *alike[] = {"b0", "aQ"};
+    assert_int_equal(g_str_hash(alike[0]), g_str_hash(alike[1]));
+    return g_strdup_printf("%s%s%s%s%d#", alike[index & 1], alike[index >> 1 & 1],
+                           alike[index >> 2 & 1], alike[index >> 3 & 1], index >> 4);
+}
+
 static void hot_counters_count_like_any_other(G_GNUC_UNUSED void **state)
 {
-    enum { COUNTERS = 1500, STEPS = 12000 };
+    enum { COUNTERS = 160, STEPS = 12000 };
     uint64_t taken[COUNTERS] = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     site *place = site_new(SITE_FILE);
@@ -242,7 +251,7 @@ static void hot_counters_count_like_any_other(G_GNUC_UNUSED void **state)
     backend *users[] = {backend_open(place), backend_open(place)};
     for (int step = 0; step < STEPS; step++) {
         int index = g_rand_int_range(random, 0, step % 2 ? COUNTERS : 5);
-        g_autofree char *name = g_strdup_printf("%d#", index);
+        g_autofree char *name = crowded_name(index);
         bz_reservation asked = {.counter = backend_counter(name), .count = 1};
         backend **user = &users[g_rand_boolean(random)];
         int action = g_rand_int_range(random, 0, 200);
@@ -261,6 +270,16 @@ static void hot_counters_count_like_any_other(G_GNUC_UNUSED void **state)
             backend_reserve_all(*user, both, 2);
             assert_int_equal(both[0].first, ++taken[index]);
             assert_int_equal(both[1].first, ++taken[index]);
+        } else if (action < 60) {
+            g_autofree char *rival = crowded_name(index ^ 1);
+            bz_reservation three[] = {asked, asked, asked};
+            g_autofree char *key = g_strdup_printf("%x", step);
+            three[0].key = key; /* so that one transaction serves them all */
+            three[1].counter.name = rival;
+            backend_reserve_all(*user, three, 3);
+            assert_int_equal(three[0].first, ++taken[index]);
+            assert_int_equal(three[1].first, ++taken[index ^ 1]);
+            assert_int_equal(three[2].first, ++taken[index]);
         } else {
             assert_int_equal(backend_reserve(*user, asked).first, ++taken[index]);
         }

@@ -6,7 +6,7 @@
 #define OPENING "{\"numbers\":["
 #define CLOSING "]}\n"
 
-enum { CHUNK_SIZE = 32768, UNSTREAMED_MAX = 1000 };
+enum { CHUNK_SIZE = 32768, RUN_SIZE = 4096, UNSTREAMED_MAX = 1000 };
 
 /* A batch that is printed as the client reads it. */
 typedef struct stream {
@@ -59,13 +59,20 @@ static void answer_single(bz_exchange *exchange, const bizid_number *number)
 
 static void print_more(stream *numbers, size_t wanted)
 {
-    bizid_number number;
+    char run[RUN_SIZE];
     while (numbers->batch != NULL && numbers->text->len < wanted) {
-        if (bizid_batch_next(numbers->batch, &number)) {
-            bz_append_text(numbers->text, numbers->begun ? "," : OPENING);
-            bz_append_quoted(numbers->text, number.text, number.length);
+        size_t size = bizid_batch_read(numbers->batch, '\0', run, sizeof run);
+        for (size_t at = 0, length = 0; at < size; at += length + 1) {
+            length = strlen(run + at);
+            if (numbers->begun) {
+                bz_append(numbers->text, ",", 1);
+            } else {
+                bz_append_text(numbers->text, OPENING);
+            }
+            bz_append_quoted(numbers->text, run + at, length);
             numbers->begun = true;
-        } else {
+        }
+        if (size == 0) {
             bz_append_text(numbers->text, CLOSING);
             g_clear_pointer(&numbers->batch, bizid_batch_free);
         }

@@ -71,6 +71,10 @@ def test_templates_and_numbers_stay_text(server):
     series = quote('单/"\\{name}/{seq:2}', safe="")
     assert server.next(series, "name=" + quote("<东>&+%")) == ['单/"\\<东>&+%/01']
     assert server.next(series, "count=2", body={"params": {"name": 7}})[1] == '单/"\\7/02'
+    for name in ["北京北京北京北京", 'abcdefghij"klmnopqrs', "abcdefghij\\klmnopqrs"]:
+        numbers = server.next(quote("PLAINTEXT{name}/{seq:2}", safe=""), "count=2",
+                              body={"params": {"name": name}})
+        assert numbers == [f"PLAINTEXT{name}/01", f"PLAINTEXT{name}/02"]
 
 
 def test_one_connection_gets_rising_numbers_of_any_length(defined, serve):
