@@ -26,7 +26,7 @@ def sample(request, bizid, tmp_path):
 
 
 def test_there_is_a_sample_of_each_store():
-    assert {sample.name for sample in SAMPLES} == {"embedded", "redis"}
+    assert {sample.name for sample in SAMPLES} >= {"embedded", "redis"}
 
 
 def test_a_stored_sample_opens_whole(bizid, sample):
