@@ -8,7 +8,7 @@
 /* Where threads outnumber cores, a round trip is often over once the others have had a turn, and
  * a yield costs much less than a sleep and the system call that ends it. A disk or a network
  * takes too long for that. */
-enum { YIELDS_BEFORE_SLEEP = 16, BRISK_STEP_US = 600, STEPS_AVERAGED = 8 };
+enum { YIELDS_BEFORE_SLEEP = 16, BRISK_STEP_US = 600, LONG_STEP_US = 4800, STEPS_AVERAGED = 8 };
 
 typedef enum leader { NOBODY, CALLER, WORKER } leader;
 
@@ -64,7 +64,7 @@ static void lead_once(bz_dispatcher *dispatcher)
     pthread_mutex_unlock(&dispatcher->lock);
     int64_t took_us = bz_trips_step(trips, progressed);
     pthread_mutex_lock(&dispatcher->lock);
-    dispatcher->step_us += (MIN(took_us, 8 * BRISK_STEP_US) - dispatcher->step_us) / STEPS_AVERAGED;
+    dispatcher->step_us += (MIN(took_us, LONG_STEP_US) - dispatcher->step_us) / STEPS_AVERAGED;
 }
 
 static void lead_to_the_end(bz_dispatcher *dispatcher)

@@ -95,7 +95,10 @@ static void a_bell_rings_in_a_frozen_child(void **state)
     pid_t child = fork();
     if (child == 0) {
         bz_bell own = {0};
-        bool set = bz_alarm_second(&own) > 0 || bz_alarm_second(&own) > 0;
+        bool set = false;
+        for (int tries = 0; !set && tries < 3; tries++) { /* a second may end during one */
+            set = bz_alarm_second(&own) > 0;
+        }
         (void)raise(SIGSTOP);
         _exit(set && own.word != parents.word && !bz_bell_is_silent(&own) ? 0 : 1);
     }

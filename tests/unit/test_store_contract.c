@@ -255,13 +255,14 @@ static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
     put(self, BZ_PUT_RAISE, floor);
     assert_int_equal(backend_take(self, daily("H#|10", 10), 1), 50);
 
-    bz_reservation batch[2 * G_N_ELEMENTS(names)];
-    for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
+    size_t length = 2 * G_N_ELEMENTS(names);
+    g_autofree bz_reservation *batch = g_new(bz_reservation, length);
+    for (size_t i = 0; i < length; i++) {
         batch[i] = (bz_reservation){.counter = daily(names[i / 2], 10), .count = 2, .least = 2};
     }
     batch[2].key = "0a"; /* it takes the long way, and the next must not overtake it */
-    backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
-    for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
+    backend_reserve_all(self, batch, length);
+    for (size_t i = 0; i < length; i++) {
         assert_int_equal(batch[i].first, 1 + counts[i / 2] + i % 2 * 2);
     }
     assert_int_equal(backend_get(self, daily("C#|10", 10)).created_next, 1);

@@ -9,9 +9,10 @@ enum {
     WORD = 8,
     SERIAL_DIGITS = 19,
     STAMP_DIGITS = 15,
+    TERMS_SIZE = 3 * WORD,
     SHORT_ASK_SIZE = 2 * WORD + 3, /* these two are without the characters of their texts */
-    DETAILS_SIZE = STAMP_DIGITS + 3 * WORD + 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
-    QUICK_ANSWER_SIZE = 1 + 8 * WORD + SERIAL_DIGITS,
+    DETAILS_SIZE = STAMP_DIGITS + TERMS_SIZE + 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
+    QUICK_ANSWER_SIZE = 1 + 5 * WORD + TERMS_SIZE + SERIAL_DIGITS,
     ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
 };
 
@@ -143,7 +144,7 @@ bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t ask
     if (quick) {
         in += WORD; /* the dirty count */
         uint64_t taken = take_double(&in);
-        in += 4 * WORD; /* what is allowed, and the terms */
+        in += WORD + TERMS_SIZE; /* what is allowed, and on which terms */
         got.first = take_serial(&in) + taken;
         got.outcome = BZ_ANSWER_ISSUED;
         got.granted = asked;

@@ -54,7 +54,7 @@ local function save(shard, counter, ask, first, wait_for)
                    cmsgpack.pack(ask.quick_details, ask.amount, first, head, rest))
     elseif first and ask.key then
         redis.call('HSET', shard.key .. ':keys', ask.key,
-             cmsgpack.pack(first, wait_for, ask.now_ms + KEY_LIFE_MS, ask.note))
+                   cmsgpack.pack(first, wait_for, ask.now_ms + KEY_LIFE_MS, ask.note))
     end
 end
 
