@@ -70,14 +70,18 @@ static void close_cursor(worker *self)
     bizid_cursor_free(self->handle);
 }
 
+__attribute__((cold, noinline)) static uint64_t leap(tally *drawn, uint64_t expected,
+                                                     int64_t serial)
+{
+    drawn->open->next = expected;
+    tally_break(drawn, 0, (uint64_t)serial);
+    return (uint64_t)serial;
+}
+
 /* tally_note() for a loop that keeps the serial that it expects in a register. */
 static inline uint64_t follow(tally *drawn, uint64_t expected, int64_t serial)
 {
-    if (G_UNLIKELY((uint64_t)serial != expected)) {
-        drawn->open->next = expected;
-        tally_break(drawn, 0, (uint64_t)serial);
-    }
-    return (uint64_t)serial + 1;
+    return (G_LIKELY((uint64_t)serial == expected) ? expected : leap(drawn, expected, serial)) + 1;
 }
 
 static uint64_t cursor_text(worker *self, uint64_t calls)
