@@ -27,6 +27,7 @@ def test_kill_with_stock_snapshots(world, tmp_path):
     server = world.start(Redis(tmp_path))
     world.surge()
     world.run_for(2)
+    world.wait_for_unsaved_writes(server)
     crash(server)
     world.check_that_plain_incr_repeated()
     world.expect_resumed()

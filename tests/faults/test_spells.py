@@ -98,9 +98,7 @@ def test_hosts_frozen_across_a_crash(world, tmp_path):
     world.run_for(0.5)
     for host in frozen:
         host.freeze()
-    # The surge takes snapshots, and a crash just after one would lose nothing.
-    wait_until(lambda: (info := server.info("persistence"))["rdb_bgsave_in_progress"] == "0"
-               and int(info["rdb_changes_since_last_save"]) > 50, "writes that no snapshot has")
+    world.wait_for_unsaved_writes(server)
     server.kill()
     server.start()
     world.wait_for_surge()

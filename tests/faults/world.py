@@ -180,6 +180,20 @@ class World:
         self.wait_until_issuing(or_else=self.stops)
         assert not self.stops(), f"a false stop: {self.stops()[0].first}"
 
+    def wait_for_unsaved_writes(self, server: Redis) -> None:
+        """A surge takes snapshots, and a crash just after one would lose no plain INCR."""
+        plain = self.plain
+        assert plain
+        drawn_at: dict[str, int] = {}
+
+        def unsaved() -> bool:
+            info = server.info("persistence")
+            if info["rdb_bgsave_in_progress"] != "0":
+                return False
+            drawn = len(plain.numbers)
+            return drawn - drawn_at.setdefault(info["rdb_last_save_time"], drawn) > 4
+        wait_until(unsaved, "writes that no snapshot has")
+
     def check_that_plain_incr_repeated(self) -> None:
         """Shows that the fault really lost writes."""
         plain = self.plain
