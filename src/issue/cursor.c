@@ -91,6 +91,7 @@ void bizid_cursor_free(bizid_cursor *cursor)
     g_aligned_free(cursor);
 }
 
+/* The pulse comes first: after fork(), the parent's bell may not be mapped. */
 static inline bool is_open(const bizid_cursor *cursor, uint64_t serial, uint64_t end)
 {
     return G_LIKELY(serial + atomic_load_explicit(&bz_pulse, memory_order_relaxed) < end) &&

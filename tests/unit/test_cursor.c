@@ -3,6 +3,7 @@
 #include "support/crowd.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,6 +95,11 @@ static void a_bell_rings_in_a_frozen_child(void **state)
     HOST_AWAIT(bz_alarm_second(&parents) > 0);
     pid_t child = fork();
     if (child == 0) {
+        /* Some kernels do not pass the parent's bell on, and the child's own could take its place.
+         */
+        size_t page = (size_t)getpagesize();
+        (void)mmap((char *)parents.word - (uintptr_t)parents.word % page, page, PROT_READ,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
         bz_bell own = {0};
         bool set = false;
         for (int tries = 0; !set && tries < 3; tries++) { /* a second may end during one */
