@@ -215,6 +215,12 @@ struct bz_store {
 bizid_status bz_store_open(const char *address, const bizid_options *options,
                            const bz_listener *listener, bz_store **store, bizid_error *error);
 
+/* For a step that begins now, by g_get_monotonic_time(). */
+static inline int64_t bz_store_deadline(const bz_store *store)
+{
+    return g_get_monotonic_time() + store->options.timeout_ms * G_TIME_SPAN_MILLISECOND;
+}
+
 void bz_store_log(const bz_store *store, bizid_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -1,4 +1,4 @@
-/* What store/store.h promises of counters, held against every store. */
+/* What store/store.h promises, held against every store. */
 #include "support/backend.h"
 
 #include <string.h>

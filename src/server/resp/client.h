@@ -11,7 +11,7 @@
 
 enum { BZ_RESP_READ_SIZE = 65536, BZ_RESP_RECALLED_MAX = 256 };
 
-/* The request parsed last, if a block answered it. A busy series' next is mostly the same. */
+/* The request parsed last, if numbers in hand answered it. The next is often the same. */
 typedef struct bz_recalled {
     size_t size; /* 0 if there is none */
     bizid_series *series;

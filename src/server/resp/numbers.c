@@ -67,7 +67,7 @@ static void find_and_submit(void *context, const bizid_error *refusal)
 }
 
 /* Returns how many requests it answered. A failure is left for bizid_submit() to report. */
-static size_t answer_from_block(bz_client *client, int64_t started, size_t repeats)
+static size_t answer_in_hand(bz_client *client, int64_t started, size_t repeats)
 {
     bz_hub *hub = client->hub;
     char numbers[BZ_RESP_RUN_SIZE];
@@ -94,7 +94,7 @@ size_t bz_run_recalled(bz_client *client, const char *bytes, size_t available)
         return 0;
     }
     int64_t started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    return size * answer_from_block(client, started, bz_count_repeats(bytes, size, available));
+    return size * answer_in_hand(client, started, bz_count_repeats(bytes, size, available));
 }
 
 size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
@@ -111,7 +111,7 @@ size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
     const char *name = request->words[1];
     bizid_series *series = hub->recalled.series = bizid_series_cached(hub->service->store, name);
     bool simple = bz_query_is_simple(query);
-    size_t answered = series != NULL && simple ? answer_from_block(client, started, repeats) : 0;
+    size_t answered = series != NULL && simple ? answer_in_hand(client, started, repeats) : 0;
     if (answered > 0) {
         hub->recalled.size = request->size <= BZ_RESP_RECALLED_MAX ? request->size : 0;
         memcpy(hub->recalled.bytes, request->bytes, hub->recalled.size);

@@ -50,7 +50,7 @@ static bool copy_rest(bz_embedded *store, G_GNUC_UNUSED void *context)
 
 static bool under_lock(bz_embedded *store, bz_shortcut *step, round *self)
 {
-    return bz_transact_by(store, bz_embedded_deadline(&store->base), BZ_UNSYNCED, step, NULL, self,
+    return bz_transact_by(store, bz_store_deadline(&store->base), BZ_UNSYNCED, step, NULL, self,
                           NULL) == BIZID_OK;
 }
 

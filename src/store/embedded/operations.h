@@ -7,9 +7,9 @@
 /* reserve.c */
 void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
                          int64_t now_ms, int64_t deadline);
+bool bz_embedded_try_reserve(bz_store *store, bz_reservation *reservation, int64_t now_ms);
 
 /* read.c */
-bool bz_embedded_try_reserve(bz_store *store, bz_reservation *reservation, int64_t now_ms);
 bizid_status bz_embedded_get(bz_store *store, const bz_counter *counter, bz_record_visitor *visit,
                              void *context, bizid_error *error);
 bizid_status bz_embedded_scan(bz_store *store, bz_shards shards, unsigned kinds,

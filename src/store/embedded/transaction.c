@@ -287,15 +287,10 @@ bool bz_try_shortcut(bz_embedded *store, bz_shortcut *shortcut, void *context)
     return done;
 }
 
-int64_t bz_embedded_deadline(const bz_store *store)
-{
-    return g_get_monotonic_time() + store->options.timeout_ms * G_TIME_SPAN_MILLISECOND;
-}
-
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
                          bizid_error *error)
 {
-    return bz_transact_by((bz_embedded *)store, bz_embedded_deadline(store), durability, NULL, work,
+    return bz_transact_by((bz_embedded *)store, bz_store_deadline(store), durability, NULL, work,
                           context, error);
 }
 
@@ -331,7 +326,7 @@ void bz_transactions_finish(bz_embedded *store)
     pthread_mutex_lock(&store->turn);
     /* Opening again after a fork must not create a store that has since been deleted. */
     bool used = store->state.halts >= 0 && g_file_test(store->path, G_FILE_TEST_EXISTS);
-    bool locked = used && lock_file(store, bz_embedded_deadline(&store->base), NULL) == BIZID_OK;
+    bool locked = used && lock_file(store, bz_store_deadline(&store->base), NULL) == BIZID_OK;
     if (locked && (store->left_unsynced || !store->sql.connection)) {
         run_locked(store, &(job){.durability = BZ_SYNCED, .work = remove_mark}, NULL);
     }

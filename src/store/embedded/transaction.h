@@ -63,8 +63,6 @@ bizid_status bz_transact_by(bz_embedded *store, int64_t deadline, bz_durability 
 /* The shortcut alone, and only if the lock is free. */
 bool bz_try_shortcut(bz_embedded *store, bz_shortcut *shortcut, void *context);
 
-int64_t bz_embedded_deadline(const bz_store *store);
-
 /* The same within the store's time-out. Work that only reads is BZ_UNSYNCED. */
 bizid_status bz_transact(bz_store *store, bz_durability durability, bz_work *work, void *context,
                          bizid_error *error);

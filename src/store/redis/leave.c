@@ -16,7 +16,7 @@ static bool is_worth_confirming(const bz_shard *shard)
 
 void bz_redis_finish_confirming(bz_redis *redis)
 {
-    int64_t deadline = bz_redis_deadline(redis);
+    int64_t deadline = bz_store_deadline(&redis->store);
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         if (is_worth_confirming(&redis->shards[shard])) {

@@ -115,7 +115,7 @@ bizid_status bz_operate(bz_redis *redis, bz_operation operation, unsigned shard,
                         bz_ticket *ticket, bizid_error *error)
 {
     json_auto_t *ask = operation.ask;
-    int64_t deadline = bz_redis_deadline(redis);
+    int64_t deadline = bz_store_deadline(&redis->store);
     g_auto(bz_round) round = {0};
     round.shards[shard] = true;
     bz_ticket turn = {0};
@@ -159,7 +159,7 @@ bizid_status bz_confirm(bz_redis *redis, const bz_ticket *tickets, unsigned firs
     }
     pthread_mutex_unlock(&redis->lock);
 
-    int64_t deadline = bz_redis_deadline(redis);
+    int64_t deadline = bz_store_deadline(&redis->store);
     for (unsigned index = 0; index < count; index++) {
         bz_ticket ticket = tickets[index];
         BZ_TRY(waiting[index] ? bz_shard_await(redis, first_shard + index, &ticket, deadline, error)

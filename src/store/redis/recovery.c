@@ -13,7 +13,7 @@ static bizid_status run(bz_redis *redis, const char *name, json_t *ask, bz_round
                         bizid_error *error)
 {
     return bz_operate_round(redis, (bz_operation){.name = name, .ask = ask}, round,
-                            bz_redis_deadline(redis), error);
+                            bz_store_deadline(&redis->store), error);
 }
 
 static json_t *identity_json(const bz_redis *redis, const bz_identity *identity, bool fresh)
@@ -93,7 +93,7 @@ static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_to
     json_t *ask = json_pack("{so sO so*}", "stamp", bz_script_stamp(survey.stamp), "server",
                             survey.facts, "entries", entries);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "resume", .ask = ask, .also = ":ledger"},
-                            round, bz_redis_deadline(redis), error));
+                            round, bz_store_deadline(&redis->store), error));
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         if (bz_member_flag(round->results[shard], "tend")) {
             return bz_fail(error, BIZID_UNAVAILABLE,
@@ -327,7 +327,8 @@ bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid
         found = found || round.shards[shard];
     }
     if (!found) {
-        BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_redis_deadline(redis), error));
+        BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_store_deadline(&redis->store),
+                              error));
         return bz_fail(error, BIZID_NOT_FOUND,
                        "no replica \"%s\" is on the roll; \"bizid doctor\" lists those that are",
                        replica);

@@ -197,7 +197,7 @@ static bizid_status write_head_starts(bz_redis *redis, const bz_counter *counter
 bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    int64_t deadline = bz_redis_deadline(redis);
+    int64_t deadline = bz_store_deadline(&redis->store);
     BZ_TRY(bz_shard_await(redis, counter->shard, &(bz_ticket){0}, deadline, error));
     return write_head_starts(redis, counter, bz_now_ms(&store->options), deadline, error);
 }

@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-int64_t bz_redis_deadline(const bz_redis *redis)
-{
-    return g_get_monotonic_time() + (int64_t)redis->store.options.timeout_ms * 1000;
-}
-
 void bz_notice_set(bz_notice *notice, const bizid_error *error)
 {
     g_free(notice->message);
@@ -169,7 +164,7 @@ bizid_status bz_shard_await(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
 
 bizid_status bz_redis_tend_all(bz_redis *redis, bizid_error *error)
 {
-    int64_t deadline = bz_redis_deadline(redis);
+    int64_t deadline = bz_store_deadline(&redis->store);
     int64_t asked_at = g_get_monotonic_time();
     bool in_time = true;
     pthread_mutex_lock(&redis->lock);

@@ -61,8 +61,6 @@ static inline bz_redis *bz_redis_of(bz_store *store)
     return (bz_redis *)(void *)store;
 }
 
-int64_t bz_redis_deadline(const bz_redis *redis);
-
 /* ---- With the lock held ---- */
 
 /* BIZID_OK if a call that holds `ticket` may go ahead, BIZID_NOT_READY if it must wait, or why it
