@@ -7,7 +7,7 @@ files['src/store/redis/scripts'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
         'sub', 'format', 'plus', 'stamp',
-        'HEAD', 'HEAD_SIZE', 'total', 'left',
+        'COUNTS', 'COUNTS_SIZE', 'HEAD', 'HEAD_SIZE', 'ASK', 'total', 'left',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
         'Records', 'Catalog', 'Roll', 'Stamp', 'Recovery',
@@ -15,5 +15,5 @@ files['src/store/redis/scripts'] = {
     globals = { 'answers' },
     ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/Roll', '241/Stamp',
                '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/stamp',
-               '211/HEAD', '211/HEAD_SIZE' },
+               '211/COUNTS', '211/COUNTS_SIZE', '211/HEAD', '211/HEAD_SIZE' },
 }

@@ -29,11 +29,10 @@ static void prepare(bz_redis *redis, const bz_operation *operation, const char *
     const bz_seen *seen = &redis->memory.shards[shard];
     round->asked_as[shard] = *seen;
     g_autofree char *host = g_strdup_printf(
-        "{\"host\":\"%s\",\"id\":\"" BZ_STAMP_FORMAT
-        "\",\"token\":\"%s\",\"stamp\":\"" BZ_STAMP_FORMAT
-        "\",\"confirmed_stamp\":\"" BZ_STAMP_FORMAT "\",\"recovered\":%" G_GUINT64_FORMAT
-        ",\"count\":%" G_GUINT64_FORMAT ",\"confirmed_count\":%" G_GUINT64_FORMAT
-        ",\"asked_count\":%" G_GUINT64_FORMAT "}",
+        "{\"host\":\"%s\",\"id\":\"" BZ_STAMP_FORMAT "\",\"token\":%" G_GUINT64_FORMAT
+        ",\"stamp\":\"" BZ_STAMP_FORMAT "\",\"confirmed_stamp\":\"" BZ_STAMP_FORMAT
+        "\",\"recovered\":%" G_GUINT64_FORMAT ",\"count\":%" G_GUINT64_FORMAT
+        ",\"confirmed_count\":%" G_GUINT64_FORMAT ",\"asked_count\":%" G_GUINT64_FORMAT "}",
         redis->host, redis->memory.identity.id, redis->shards[shard].token, seen->stamp,
         seen->confirmed_stamp, seen->recovered, seen->count, seen->confirmed_count,
         round->counts ? round->counts[shard] : 0);

@@ -8,11 +8,11 @@
 enum {
     WORD = 8,
     SERIAL_DIGITS = 19,
-    STAMP_DIGITS = 15,
-    TERMS_SIZE = 3 * WORD,
-    SHORT_ASK_SIZE = 2 * WORD + 3, /* these two are without the characters of their texts */
-    DETAILS_SIZE = STAMP_DIGITS + TERMS_SIZE + 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
-    QUICK_ANSWER_SIZE = 1 + 5 * WORD + TERMS_SIZE + SERIAL_DIGITS,
+    EXACT_BITS = 53,
+    DAY_BITS = 20,
+    SHORT_ASK_SIZE = 4 * WORD + BZ_STAMP_DIGITS + 2, /* these two are without their texts */
+    DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
+    QUICK_ANSWER_SIZE = 1 + 6 * WORD,
     ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
 };
 
@@ -22,15 +22,10 @@ typedef union word {
     double number;
 } word;
 
-static char *put_bits(char *out, uint64_t bits)
-{
-    bits = GUINT64_TO_LE(bits);
-    return mempcpy(out, &bits, WORD);
-}
-
 static char *put_double(char *out, double number)
 {
-    return put_bits(out, (word){.number = number}.bits);
+    uint64_t bits = GUINT64_TO_LE((word){.number = number}.bits);
+    return mempcpy(out, &bits, WORD);
 }
 
 static char *put_serial(char *out, uint64_t serial)
@@ -92,12 +87,21 @@ static bool is_like(const bz_ask *ask, const bz_ask *before)
     const bz_counter *one = &ask->reservation->counter;
     const bz_counter *other = &before->reservation->counter;
     return is_quick(ask->reservation) && is_quick(before->reservation) &&
-           ask->seen.stamp == before->seen.stamp &&
-           ask->seen.generation == before->seen.generation && one->families == other->families &&
-           one->period == other->period && one->daily == other->daily &&
-           one->start == other->start && one->end == other->end &&
+           one->families == other->families && one->period == other->period &&
+           one->daily == other->daily && one->start == other->start && one->end == other->end &&
            one->headroom == other->headroom && one->ends_at_ms == other->ends_at_ms &&
            one->keep_days == other->keep_days;
+}
+
+/* What a counter's head was worked out for. Only the bounds are hashed, so that under the same ones
+ * each generation and day has terms of its own. */
+static uint64_t terms_of(const bz_ask *ask, int64_t now_ms)
+{
+    const uint64_t mixer = 0x9E3779B97F4A7C15;
+    const bz_counter *counter = &ask->reservation->counter;
+    uint64_t bounds = (counter->start * mixer + counter->end) * mixer >> (64 - EXACT_BITS);
+    uint64_t era = ask->seen.generation << DAY_BITS | (uint64_t)(now_ms / BZ_DAY_MS);
+    return bounds ^ era;
 }
 
 void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
@@ -112,16 +116,15 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     size_t details = before && is_like(ask, before)
                          ? 0
                          : DETAILS_SIZE + strlen(counter->families) + strlen(key) + strlen(note);
-    char *out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(shard->token) +
-                                                   strlen(counter->name) + details);
+    char *out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + details);
     out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
-    out = put_text(put_double(out, (double)ask->seen.count), shard->token);
+    out = put_double(out, (double)ask->seen.count);
+    out = put_double(out, (double)shard->token);
+    out = put_double(out, (double)terms_of(ask, now_ms));
+    out = mempcpy(out, shard->stamp, BZ_STAMP_DIGITS);
     *out++ = 'c';
     out = put_text(out, counter->name);
     if (details) {
-        out = mempcpy(out, shard->token, STAMP_DIGITS);
-        out = put_bits(out, ask->seen.generation << 32 | (uint32_t)(now_ms / BZ_DAY_MS));
-        out = put_bits(put_bits(out, counter->start), counter->end);
         /* To the second, so that the asks of one second are alike. */
         out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
         put_text(put_text(put_text(out, counter->families), key), note);
@@ -142,10 +145,9 @@ bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t ask
     got.count = take_double(&in);
     got.confirmed = take_double(&in);
     if (quick) {
-        in += WORD; /* the dirty count */
-        uint64_t taken = take_double(&in);
-        in += WORD + TERMS_SIZE; /* what is allowed, and on which terms */
-        got.first = take_serial(&in) + taken;
+        uint64_t billions = take_double(&in);
+        got.first = billions * 1000000000 + take_double(&in) - asked;
+        in += WORD + WORD; /* the most, and the terms */
         got.outcome = BZ_ANSWER_ISSUED;
         got.granted = asked;
     } else {

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { STAMP_DIGITS = 15 };
-
 const char *bz_reply_text(const redisReply *reply)
 {
     bool is_text =
@@ -132,7 +130,7 @@ uint64_t bz_parse_serial(const char *text)
 
 uint64_t bz_parse_stamp(const char *replication_id)
 {
-    char digits[STAMP_DIGITS + 1];
+    char digits[BZ_STAMP_DIGITS + 1];
     g_strlcpy(digits, replication_id, sizeof digits);
     return g_ascii_strtoull(digits, NULL, 16);
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { TOKEN_DIGITS = 13 };
+
 void bz_notice_set(bz_notice *notice, const bizid_error *error)
 {
     g_free(notice->message);
@@ -111,9 +113,13 @@ void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_
 void bz_shard_write_token(bz_redis *redis, unsigned shard)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
-    g_snprintf(redis->shards[shard].token, sizeof redis->shards[shard].token,
-               BZ_STAMP_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_STAMP_FORMAT,
-               seen->stamp, seen->generation, seen->recovered, redis->memory.identity.id);
+    g_autofree char *summary = g_strdup_printf(
+        BZ_STAMP_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_STAMP_FORMAT,
+        seen->stamp, seen->generation, seen->recovered, redis->memory.identity.id);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, summary, -1);
+    digest[TOKEN_DIGITS] = '\0';
+    redis->shards[shard].token = g_ascii_strtoull(digest, NULL, 16);
+    memcpy(redis->shards[shard].stamp, summary, BZ_STAMP_DIGITS);
 }
 
 bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard)

@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "store/redis/memory.h"
+#include "store/redis/reply.h"
 
 typedef enum bz_urgency { BZ_UNHURRIED, BZ_SOON, BZ_NOW } bz_urgency;
 
@@ -14,7 +15,8 @@ typedef struct bz_notice {
 
 typedef struct bz_shard {
     char key[BZ_SHARD_KEY_SIZE];
-    char token[80];
+    uint64_t token; /* as in scripts/shard.lua */
+    char stamp[BZ_STAMP_DIGITS];
     bz_endpoint *owner;
     bz_endpoint *importer; /* a Cluster node that has the shard before it has the slot */
 

@@ -6,7 +6,9 @@ local ZERO = '0000000000000000000'
 local EXACT = 2 ^ 53
 local HEADROOM_SECONDS = 900
 local SKIPS_KEPT = 8
-local NO_TERMS = string.rep(' ', 24)
+
+-- A record with no head begins with an amount and a serial, whose sum is `next`.
+local HEADLESS, HEADLESS_SIZE, SPARE = '<dc32c19', 59, string.rep(' ', 32)
 
 -- Serials are strings of 19 digits, since Lua's numbers are exact only to 2^53. They compare as
 -- strings. Amounts, and differences that matter, are small enough to be numbers.
@@ -72,15 +74,23 @@ function Counter.rest_field(field)
     return 'r' .. sub(field, 2)
 end
 
+local function next_in(record)
+    if #record == HEAD_SIZE then
+        local _, _, _, billions, units = struct.unpack(HEAD, record)
+        return plus(format('%010d000000000', billions), units)
+    end
+    local amount, _, serial = struct.unpack(HEADLESS, record)
+    return plus(serial, amount)
+end
+
 function Counter.decode(shard, field, record)
-    local taken, _, _, base = struct.unpack(HEAD, record)
-    local rest = #record > HEAD_SIZE and sub(record, HEAD_SIZE + 1)
+    local rest = #record > HEADLESS_SIZE and sub(record, HEADLESS_SIZE + 1)
         or redis.call('HGET', shard.key, Counter.rest_field(field))
     local generation, day, confirmed, written, written_at, grant, room, raised_ms, raised_next,
         period, families, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
         block_end, skips = cmsgpack.unpack(rest)
     local counter = {
-        next = plus(base, taken), generation = generation, day = day, confirmed = confirmed,
+        next = next_in(record), generation = generation, day = day, confirmed = confirmed,
         written = written, written_at = written_at, grant = grant, room = room,
         raised_ms = raised_ms, raised_next = raised_next, period = period, families = families,
         ends_ms = ends_ms, keep = keep, created_ms = created_ms, created_next = created_next,
@@ -113,20 +123,22 @@ local function allowance(counter, ask)
     return math.min(free - math.ceil(margin / 2), 1e15)
 end
 
--- Where the quick path may take from a counter, its head is kept apart, so that it is short,
--- and both parts are returned.
+-- Where the quick path may take from a counter, it has a head, and the rest is kept apart. Both
+-- parts are then returned.
 function Counter.save(shard, field, counter, ask)
     local c, allowed = counter, allowance(counter, ask)
-    local head = struct.pack(HEAD, 0, allowed, ask and ask.terms or NO_TERMS, c.next)
     local rest = cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at, c.grant,
                                c.room, c.raised_ms, c.raised_next, c.period, c.families, c.ends_ms,
                                c.keep, c.created_ms, c.created_next, c.ledger_first, c.block_first,
                                c.block_end, c.skips)
     if allowed > 0 then
+        local billions, units = sub(c.next, 1, 10) + 0, sub(c.next, 11) + 0
+        local head = struct.pack(HEAD, 'q', 0, 0, billions, units, units + allowed, ask.terms)
         Shard.write(shard, c.written_at > shard.count, field, head, Counter.rest_field(field), rest)
         return head, rest
     end
-    Shard.write(shard, c.written_at > shard.count, field, head .. rest)
+    Shard.write(shard, c.written_at > shard.count, field,
+                struct.pack(HEADLESS, 0, SPARE, c.next) .. rest)
 end
 
 -- The caller saves the counter next, so that is the write to be confirmed.

@@ -1,9 +1,10 @@
 local sub = string.sub
 
--- A counter's record begins with its head, which is all that the usual reservation reads: how much
--- has been taken since the record was saved, how much may be, by callers who ask on which terms,
--- and the value that it began at.
-local HEAD, HEAD_SIZE = '<ddc24c19', 59
+-- All that the usual reservation reads and writes. A shard's counts end with its token. A counter's
+-- head is "q", the shard's count and confirmed count, the next serial as billions and units, the
+-- most that the units may reach, and the terms that callers must ask on.
+local COUNTS, COUNTS_SIZE = '<dddd', 32
+local HEAD, HEAD_SIZE = '<c1dddddd', 49
 
 -- The stamp is the start of this server's replication id; false on a replica. A connection
 -- survives demotion and promotion, so every script asks afresh.

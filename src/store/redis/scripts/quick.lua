@@ -3,54 +3,54 @@
 -- trip. So this has no function, and comes before the rest of the script is defined.
 --
 -- KEYS: each reservation's shard, then any other keys that they use. ARGV: the packed asks. Each is
--- an amount (0 if it is not for here), the count of writes seen, the token and the field; then,
--- unless they are as in the ask before, the stamp, the terms (generation, day, start and end) and
--- details for the rest of the script.
--- The reply is the answers, joined. From here, that is "q", the shard's counts, and the counter's
--- head as it was.
+-- an amount (0 if it is not for here), the count of writes seen, the token, the terms, the stamp
+-- and the field; then details for the rest of the script, unless they are as in the ask before.
+-- The reply is the answers, joined. From here, that is the counter's new head.
 local call, pack, read, keys, asks = redis.call, struct.pack, struct.unpack, KEYS, ARGV
+local ASK = '<ddddc15s'
 local total = #asks
-local answers = total > 1 and {} or nil -- three parts for each
+local answers = total > 1 and {} or nil
 local held -- the fields of reservations that are not for here, which later ones must not overtake
-local left -- by index, what is known of those
-local detailed, details_at, its_stamp, terms
+local left -- by index, the details of those
+local detailed, details_at
 
 for index = 1, total do
-    local key, ask, counts, before = keys[index], asks[index], nil, nil
-    local amount, count_seen, token, field, at = read('<ddss', ask)
+    local key, ask, answer = keys[index], asks[index], nil
+    local amount, count_seen, token, terms, its_stamp, field, at = read(ASK, ask)
     if at <= #ask then
-        detailed, details_at, its_stamp, terms = ask, at, read('c15c24', ask, at)
+        detailed, details_at = ask, at
     end
-    local found = amount > 0 and its_stamp == stamp and not (held and held[field])
-        and call('HMGET', key, ':token', ':counts', field)
-    if found and found[1] == token then
-        local head, count, confirmed, dirty = found[3], read('<ddd', found[2])
-        counts = count >= count_seen and pack('<ddd', count + 1, confirmed, dirty)
-        if counts and head and #head == HEAD_SIZE then
-            local taken, allowed, its_terms, base = read(HEAD, head)
-            if its_terms == terms and taken + amount <= allowed then
-                call('HSET', key, ':counts', counts, field,
-                     pack(HEAD, taken + amount, allowed, terms, base))
-                before = head
+    local counts = amount > 0 and its_stamp == stamp and not (held and held[field])
+        and call('HGET', key, ':counts')
+    if counts and #counts == COUNTS_SIZE then
+        local count, confirmed, dirty, its_token = read(COUNTS, counts)
+        local head = its_token == token and count >= count_seen and (call('HGET', key, field) or '')
+        if head and #head == HEAD_SIZE then
+            local _, _, _, billions, units, most, its_terms = read(HEAD, head)
+            if its_terms == terms and units + amount <= most then
+                answer = pack(HEAD, 'q', count + 1, confirmed, billions, units + amount, most,
+                              terms)
+                call('HSET', key, ':counts', pack(COUNTS, count + 1, confirmed, dirty, token),
+                     field, answer)
             end
-        elseif counts and not head then
+        elseif head == '' then
             -- A day's counters begin in crowds, and all alike: see Shard.write().
-            local its_details, its_amount, first, its_head, rest =
+            local its_details, its_amount, its_head, rest =
                 cmsgpack.unpack(call('HGET', key, ':newest') or '')
             if its_amount == amount and its_details == sub(detailed, details_at) then
-                call('HSET', key, ':counts', counts, field, its_head, 'r' .. sub(field, 2), rest)
-                before = pack(HEAD, 0, 0, terms, first)
+                answer = pack(HEAD, 'q', count + 1, confirmed, select(4, read(HEAD, its_head)))
+                call('HSET', key, ':counts', pack(COUNTS, count + 1, confirmed, dirty, token),
+                     field, answer, 'r' .. sub(field, 2), rest)
             end
         end
     end
-    if not before then
+    if not answer then
         held, left, answers = held or {}, left or {}, answers or {}
-        held[field], left[index] = true, { found = found, details = sub(detailed, details_at) }
-        answers[3 * index - 2], answers[3 * index - 1], answers[3 * index] = '', '', ''
+        held[field], left[index], answers[index] = true, sub(detailed, details_at), ''
     elseif answers then
-        answers[3 * index - 2], answers[3 * index - 1], answers[3 * index] = 'q', counts, before
+        answers[index] = answer
     else
-        return 'q' .. counts .. before
+        return answer
     end
 end
 if not left then

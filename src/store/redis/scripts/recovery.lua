@@ -23,7 +23,8 @@ function Recovery.halt(shard, ask)
         return { exists = true }
     end
     shard = shard or { key = KEYS[1], stamp = stamp, generation = 0, recovered = 0, count = 0,
-                       confirmed = 0, dirty = 0, since = 0, stop = { kind = ask.new_as } }
+                       confirmed = 0, dirty = 0, token = 0, since = 0,
+                       stop = { kind = ask.new_as } }
     if shard.id ~= ask.identity.id then
         shard.id, ask.identity.created_ms = ask.identity.id, ask.identity.created_ms or server_ms()
         Shard.write(shard, false, ':identity', cjson.encode(ask.identity))

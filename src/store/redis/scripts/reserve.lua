@@ -6,9 +6,9 @@ local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 local KEY_LIFE_MS = DAY_MS
 
 local function read_ask(index, details)
-    local quick_amount, count_seen, token, field = struct.unpack('<ddss', ARGV[index])
-    local _, terms, purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep,
-        now_ms, families, key, note = struct.unpack('<c15c24c1c1c19c19dddddddsss', details)
+    local quick_amount, count_seen, token, terms, _, field = struct.unpack(ASK, ARGV[index])
+    local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
+        families, key, note = struct.unpack('<c1c1c19c19dddddddsss', details)
     if quick_amount > 0 then
         amount, least = quick_amount, quick_amount
     end
@@ -51,7 +51,7 @@ local function save(shard, counter, ask, first, wait_for)
     if first and head and ask.begins and ask.quick_details
         and counter.confirmed == counter.written then
         redis.call('HSET', shard.key, ':newest',
-                   cmsgpack.pack(ask.quick_details, ask.amount, first, head, rest))
+                   cmsgpack.pack(ask.quick_details, ask.amount, head, rest))
     elseif first and ask.key then
         redis.call('HSET', shard.key .. ':keys', ask.key,
                    cmsgpack.pack(first, wait_for, ask.now_ms + KEY_LIFE_MS, ask.note))
@@ -133,15 +133,8 @@ local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
     return reply(shard, ISSUED, first, amount, 0, wishes)
 end
 
-local function find(shard, ask, found)
-    if found then
-        return found[3] and Counter.decode(shard, ask.field, found[3])
-    end
-    return shard.counters[ask.field] or Counter.load(shard, ask.field)
-end
-
-local function reserve(shard, ask, found)
-    local counter, wishes = find(shard, ask, found), 0
+local function reserve(shard, ask)
+    local counter, wishes = shard.counters[ask.field] or Counter.load(shard, ask.field), 0
     ask.begins = not counter
     if not counter then
         counter = Counter.unseen(shard, ask.period, ask.families)
@@ -171,7 +164,7 @@ end
 -- Reservations on one shard share what has been read of it.
 local shards = {}
 
-local function attend(index, found, details)
+local function attend(index, details)
     local key, ask = KEYS[index], read_ask(index, details)
     local shard = shards[key] or Shard.load(key)
     if not Shard.is_as_seen(shard, ask.token, ask.count_seen) then
@@ -184,12 +177,12 @@ local function attend(index, found, details)
         end
         shard.ledger = { fields = {}, last_asks = {} }
     end
-    return replay(shard, ask) or reserve(shard, ask, found)
+    return replay(shard, ask) or reserve(shard, ask)
 end
 
 for index = 1, total do
     if left[index] then
-        answers[3 * index] = attend(index, left[index].found, left[index].details)
+        answers[index] = attend(index, left[index])
     end
 end
 for _, shard in pairs(shards) do

@@ -20,6 +20,12 @@ local function integer(number)
     return format('%d', number)
 end
 
+-- The token is a number that sums up the state, by way of the text in ":token". A host that brings
+-- another one has to have the shard tended.
+local function token_of(text)
+    return tonumber('0x' .. sub(redis.sha1hex(text), 1, 13))
+end
+
 -- `count` numbers the shard's writes. Those up to `confirmed` are held by every place that the
 -- server could come back from, and `dirty` is the last that needs to be.
 function Shard.load(key)
@@ -28,7 +34,7 @@ function Shard.load(key)
         return nil
     end
     local shard = cmsgpack.unpack(found[3])
-    shard.key, shard.token = key, found[1]
+    shard.key, shard.token = key, token_of(found[1])
     shard.count, shard.confirmed, shard.dirty = struct.unpack('<ddd', found[2])
     return shard
 end
@@ -47,19 +53,19 @@ end
 function Shard.write(shard, vital, ...)
     Shard.count_write(shard, vital)
     redis.call('HSET', shard.key, ':newest', '', ':counts',
-               struct.pack('<ddd', shard.count, shard.confirmed, shard.dirty), ...)
+               struct.pack(COUNTS, shard.count, shard.confirmed, shard.dirty, shard.token), ...)
 end
 
--- The token sums up the state. A host that brings another one has to have the shard tended.
 function Shard.save(shard, vital)
-    shard.token = shard.stop and 'stopped'
+    local summary = shard.stop and 'stopped'
         or format('%s:%d:%d:%s', shard.stamp, shard.generation, shard.recovered, shard.id)
     local state = {
         id = shard.id, stamp = shard.stamp, generation = shard.generation, since = shard.since,
         cause = shard.cause, jumped_at = shard.jumped_at, recovered = shard.recovered,
         immediate = shard.immediate, stop = shard.stop, halted_by = shard.halted_by,
     }
-    Shard.write(shard, vital, ':token', shard.token, ':state', cmsgpack.pack(state))
+    shard.token = token_of(summary)
+    Shard.write(shard, vital, ':token', summary, ':state', cmsgpack.pack(state))
 end
 
 function Shard.stop(shard, kind, detail)
