@@ -99,6 +99,23 @@ static void close_idle_connections(const bz_http *http)
     }
 }
 
+/* libmicrohttpd takes a short read for all that there is, and so misses a close that came with the
+ * data. Shutting the same direction loses nothing, and has it look again. */
+static void point_out_closes(const bz_http *http)
+{
+    g_autofree struct pollfd *sockets = g_new(struct pollfd, http->exchanges.length);
+    nfds_t count = 0;
+    for (const GList *link = http->exchanges.head; link != NULL; link = link->next) {
+        sockets[count++] = (struct pollfd){((const bz_exchange *)link->data)->socket, POLLRDHUP, 0};
+    }
+    (void)poll(sockets, count, 0);
+    for (nfds_t i = 0; i < count; i++) {
+        if (sockets[i].revents != 0) {
+            (void)shutdown(sockets[i].fd, SHUT_RD);
+        }
+    }
+}
+
 static bool has_requests(const bz_http *http)
 {
     for (const GList *link = http->exchanges.head; link != NULL; link = link->next) {
@@ -157,6 +174,7 @@ static void *run(void *context)
         turn(http, SWEEP_MS);
         if (http->site.now_ms >= sweep_at) {
             close_idle_connections(http);
+            point_out_closes(http);
             sweep_at = http->site.now_ms + SWEEP_MS;
         }
     }

@@ -1,5 +1,6 @@
 """A client that is too large, too slow or malformed is turned away, and the others go on."""
 import select
+import socket
 
 import pytest
 
@@ -120,3 +121,16 @@ def test_clients_that_leave_in_mid_request(server):
             wire.close()
     wait_until(lambda: (connections(server, "resp"), connections(server, "http")) == (0, 1))
     assert server.http("GET", "/v1/series/invoice/audit").status == 200
+
+
+@pytest.mark.parametrize("last_bytes, replies", [
+    (REQUEST, 0), (REQUEST + b"Content-Length: 9\r\n\r\n{", 0), ((REQUEST + b"\r\n") * 3, 3),
+], ids=["in the headers", "in the body", "after whole requests"])
+def test_a_close_that_arrives_with_the_last_bytes_is_noticed(defined, serve, last_bytes, replies):
+    server = serve("--idle-timeout", "1h")
+    wire = server.wire("http")
+    wait_until(lambda: connections(server, "http") == 2)
+    wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+    wire.send(last_bytes)
+    wire.socket.shutdown(socket.SHUT_WR)
+    assert wire.rest().count(b"HTTP/1.1 200") == replies
