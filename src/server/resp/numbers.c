@@ -94,7 +94,11 @@ size_t bz_run_recalled(bz_client *client, const char *bytes, size_t available)
         return 0;
     }
     int64_t started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    return size * answer_in_hand(client, started, bz_count_repeats(bytes, size, available));
+    size_t answered = answer_in_hand(client, started, bz_count_repeats(bytes, size, available));
+    if (answered == 0) {
+        bz_meter_cancel(hub->meter, started);
+    }
+    return size * answered;
 }
 
 size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
