@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { BZ_CACHE_LINE = 64 };
+
 /* Starts a thread that takes none of the program's signals. */
 bool bz_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -2,20 +2,21 @@
 
 #include "base/digits.h"
 #include "base/error.h"
+#include "base/thread.h"
 
 #include <glib.h>
 #include <openssl/evp.h>
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { CIPHERS = 16, BLOCK = 16, ROUNDS = 10, CACHE_LINE = 64 };
+enum { CIPHERS = 16, BLOCK = 16, ROUNDS = 10 };
 
 /* An OpenSSL context serves one thread at a time, so callers borrow one of several. A flag, unlike
  * a mutex, cannot hang a child that was forked while it was held. */
 typedef struct cipher {
     EVP_CIPHER_CTX *context;
     atomic_bool busy;
-    char padding[CACHE_LINE - sizeof(EVP_CIPHER_CTX *) - sizeof(atomic_bool)];
+    char padding[BZ_CACHE_LINE - sizeof(EVP_CIPHER_CTX *) - sizeof(atomic_bool)];
 } cipher;
 
 struct bz_scrambler {

@@ -1,5 +1,6 @@
 /* Numbers from blocks that this process holds, with the next block fetched in the background. */
 #include "base/error.h"
+#include "base/thread.h"
 #include "issue/counter.h"
 #include "issue/issuer.h"
 #include "issue/keeper.h"
@@ -7,7 +8,6 @@
 #include "issue/stock.h"
 #include "issue/warning.h"
 
-enum { CACHE_LINE = 64 };
 enum { RUN_MAX = 256 }; /* numbers printed while a spin lock is held */
 
 /* A shelf whose bucket is locked. */
@@ -193,7 +193,7 @@ enter_the_short_way(bz_runtime *runtime, const bz_definition *definition,
     int64_t now = bz_now_seconds(stock->options);
     at->bucket = bz_stock_lock(stock, hash);
     for (bz_shelf *shelf = at->bucket->first; shelf; shelf = shelf->next) {
-        __builtin_prefetch((char *)bz_shelf_front(shelf) + CACHE_LINE);
+        __builtin_prefetch((char *)bz_shelf_front(shelf) + BZ_CACHE_LINE);
         if (shelf->hash == hash && shelf->definition == definition && shelf->spare > 0 &&
             now >= shelf->from && now < shelf->until &&
             bz_spelling_matches(shelf->data, request->params)) {

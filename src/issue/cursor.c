@@ -2,16 +2,17 @@
  * any other series it makes the ordinary call. */
 #include "base/digits.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "issue/alarm.h"
 #include "issue/counter.h"
 #include "issue/issuer.h"
 #include "issue/process.h"
 
-enum { CHUNK_MAX = 65536, CHUNK_WORTH_AN_ALARM = 4096, CACHE_LINE = 128 };
+enum { CHUNK_MAX = 65536, CHUNK_WORTH_AN_ALARM = 4096, LINE_PAIR = 2 * BZ_CACHE_LINE };
 _Static_assert(CHUNK_MAX <= BZ_PULSE_STEP, "a pulse must put any chunk out of reach");
 
 struct bizid_cursor {
-    _Alignas(CACHE_LINE) bz_range chunk; /* aligned, so that two threads share no cache line */
+    _Alignas(LINE_PAIR) bz_range chunk; /* aligned, so that two threads share no cache line */
     /* While the bell is silent, serials below `sure_end` need no other check, and those below
      * `pair_end` differ from `number` only in their last two digits. Both have `pulse` added, so
      * that one comparison also finds a later pulse. */
@@ -66,7 +67,7 @@ bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *reques
     bizid_request given = request ? *request : (bizid_request){0};
     *cursor = NULL;
     BZ_TRY(check_request(series, &given, error));
-    bizid_cursor *opened = g_aligned_alloc0(1, sizeof *opened, CACHE_LINE);
+    bizid_cursor *opened = g_aligned_alloc0(1, sizeof *opened, LINE_PAIR);
     for (size_t i = 0; given.params && given.params[i].name; i++) {
         opened->params[i].name = g_strdup(given.params[i].name);
         opened->params[i].value = g_strdup(given.params[i].value);

@@ -1,10 +1,12 @@
 #include "issue/rack.h"
 
+#include "base/thread.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LINE = 64, FIRST_BOARD = 32 << 10, HUGE_PAGE = 2 << 20 };
+enum { FIRST_BOARD = 32 << 10, HUGE_PAGE = 2 << 20 };
 
 typedef struct vacancy {
     struct vacancy *next;
@@ -22,7 +24,7 @@ struct bz_rack {
 bz_rack *bz_rack_new(size_t hot_offset)
 {
     bz_rack *rack = g_new(bz_rack, 1);
-    *rack = (bz_rack){.margin = (LINE - hot_offset % LINE) % LINE,
+    *rack = (bz_rack){.margin = (BZ_CACHE_LINE - hot_offset % BZ_CACHE_LINE) % BZ_CACHE_LINE,
                       .vacancies = g_ptr_array_new(),
                       .boards = g_ptr_array_new_with_free_func(g_aligned_free)};
     pthread_mutex_init(&rack->lock, NULL);
@@ -41,7 +43,7 @@ void bz_rack_free(bz_rack *rack)
 static void add_board(bz_rack *rack)
 {
     size_t size = rack->board_size = CLAMP(8 * rack->board_size, FIRST_BOARD, HUGE_PAGE);
-    void *board = g_aligned_alloc(1, size, size == HUGE_PAGE ? HUGE_PAGE : LINE);
+    void *board = g_aligned_alloc(1, size, size == HUGE_PAGE ? HUGE_PAGE : BZ_CACHE_LINE);
     if (size == HUGE_PAGE) {
         madvise(board, size, MADV_HUGEPAGE);
     }
@@ -51,7 +53,7 @@ static void add_board(bz_rack *rack)
 
 static guint lines_in(size_t size)
 {
-    return (guint)((size + LINE - 1) / LINE);
+    return (guint)((size + BZ_CACHE_LINE - 1) / BZ_CACHE_LINE);
 }
 
 void *bz_rack_take(bz_rack *rack, size_t size)
@@ -63,11 +65,11 @@ void *bz_rack_take(bz_rack *rack, size_t size)
     if (place) {
         rack->vacancies->pdata[lines] = place->next;
     } else {
-        while (rack->used + (size_t)lines * LINE > rack->board_size) {
+        while (rack->used + (size_t)lines * BZ_CACHE_LINE > rack->board_size) {
             add_board(rack);
         }
         place = (vacancy *)((char *)rack->boards->pdata[rack->boards->len - 1] + rack->used);
-        rack->used += (size_t)lines * LINE;
+        rack->used += (size_t)lines * BZ_CACHE_LINE;
     }
     pthread_mutex_unlock(&rack->lock);
     return memset(place, 0, size);
