@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BUSY = 200000, DAY = 86400 };
+enum { BUSY = 200000, BLOCK = 1000000, DAY = 86400 };
 
 static _Atomic time_t days_ahead;
 static _Thread_local unsigned readings;
@@ -87,6 +87,25 @@ static void a_busy_cursor_spares_the_clock_and_follows_the_date(void **state)
     bizid_cursor_free(cursor);
 }
 
+static void a_child_leaves_a_busy_cursors_chunk_to_its_parent(void **state)
+{
+    host *self = *state;
+    bizid_cursor *cursor = open_cursor(self, "{yyyyMMdd}{seq:12}", "1");
+    for (int i = 0; i < BUSY; i++) {
+        next(self, cursor);
+    }
+    g_autofree char *date = g_strndup(next(self, cursor)->text, strlen("20240101"));
+    pid_t child = fork();
+    if (child == 0) {
+        const bizid_number *own = NULL;
+        bool drew = bizid_cursor_next(cursor, &own, NULL) == BIZID_OK;
+        bool beyond = drew && (own->serial > BLOCK || !g_str_has_prefix(own->text, date));
+        _exit(beyond ? 0 : 1);
+    }
+    crowd_reap(child);
+    bizid_cursor_free(cursor);
+}
+
 /* Whatever it was doing, the child's first look after a thaw finds that the bell has rung. */
 static void a_bell_rings_in_a_frozen_child(void **state)
 {
@@ -120,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HOST_TEST(every_number_is_printed_in_full),
         HOST_TEST(a_busy_cursor_spares_the_clock_and_follows_the_date),
+        HOST_TEST(a_child_leaves_a_busy_cursors_chunk_to_its_parent),
         HOST_TEST(a_bell_rings_in_a_frozen_child),
     };
     return HOST_RUN(SITE_FILE, tests);
