@@ -142,3 +142,38 @@ bool backend_describe(void *text, const bz_record *record)
                            record->void_note ? record->void_note : "-");
     return true;
 }
+
+bz_counter backend_daily(const char *name, int day)
+{
+    bz_counter counter = backend_counter(name);
+    counter.period = day * BZ_MINUTES_PER_DAY;
+    counter.daily = true;
+    counter.ends_at_ms = YEAR_2000_MS + (day + 1) * BZ_DAY_MS;
+    counter.keep_days = 35;
+    return counter;
+}
+
+void backend_go_to_day(backend *self, int day)
+{
+    self->place->now_ms = YEAR_2000_MS + day * BZ_DAY_MS + 1000;
+}
+
+void backend_prune_on_day(backend *self, int day)
+{
+    backend_go_to_day(self, day);
+    for (bool more = true; more;) {
+        BACKEND_MUST(self, prune, self->place->now_ms, &more);
+    }
+}
+
+bizid_status backend_try_one(backend *self, bz_counter counter)
+{
+    return backend_reserve(self, (bz_reservation){.counter = counter, .count = 1}).status;
+}
+
+bool backend_put(backend *self, bz_put_mode mode, bz_record record)
+{
+    bool found = false;
+    BACKEND_MUST(self, put, mode, &record, 1, &found);
+    return found;
+}

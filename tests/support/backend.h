@@ -11,6 +11,8 @@
 
 #include <cmocka.h>
 
+#define YEAR_2000_MS INT64_C(946684800000)
+
 typedef struct backend {
     site *place;
     bz_store *store;
@@ -34,9 +36,15 @@ void backend_close(backend *self);
 extern site_kind backend_kind;
 int backend_set_up(void **state);
 int backend_tear_down(void **state);
+#define BACKEND_TEST(name) cmocka_unit_test_setup_teardown(name, backend_set_up, backend_tear_down)
 
 /* A five-digit counter that never resets, on shard 3 and in family "a1". */
 bz_counter backend_counter(const char *name);
+
+/* The same, of the `day`th day from 2000, and kept for 35 days. */
+bz_counter backend_daily(const char *name, int day);
+void backend_go_to_day(backend *self, int day);
+void backend_prune_on_day(backend *self, int day);
 
 /* A record of that counter. */
 bz_record backend_record(const bz_counter *counter, uint64_t next);
@@ -49,6 +57,11 @@ bz_reservation backend_reserve(backend *self, bz_reservation reservation);
 
 /* The first of `count` serials. */
 uint64_t backend_take(backend *self, bz_counter counter, uint64_t count);
+
+bizid_status backend_try_one(backend *self, bz_counter counter);
+
+/* Whether the record existed. */
+bool backend_put(backend *self, bz_put_mode mode, bz_record record);
 
 /* Without its strings; its kind is 0 if there is neither the counter nor a floor. */
 bz_record backend_get(backend *self, bz_counter counter);

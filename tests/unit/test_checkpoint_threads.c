@@ -60,7 +60,6 @@ static void nothing_is_lost_and_the_log_starts_afresh(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test_setup_teardown(
-        nothing_is_lost_and_the_log_starts_afresh, backend_set_up, backend_tear_down)};
+    const struct CMUnitTest tests[] = {BACKEND_TEST(nothing_is_lost_and_the_log_starts_afresh)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

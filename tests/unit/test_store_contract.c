@@ -1,46 +1,9 @@
-/* What store/store.h promises, held against every store. */
+/* What store/store.h promises of all but ledgers, held against every store. */
 #include "support/backend.h"
 
 #include <string.h>
 
 enum { DAY = BZ_MINUTES_PER_DAY };
-static const int64_t YEAR_2000_MS = INT64_C(946684800000);
-
-/* The counter of the `day`th day from 2000, kept for 35 days. */
-static bz_counter daily(const char *name, int day)
-{
-    bz_counter counter = backend_counter(name);
-    counter.period = day * DAY;
-    counter.daily = true;
-    counter.ends_at_ms = YEAR_2000_MS + (day + 1) * BZ_DAY_MS;
-    counter.keep_days = 35;
-    return counter;
-}
-
-static void go_to_day(backend *self, int day)
-{
-    self->place->now_ms = YEAR_2000_MS + day * BZ_DAY_MS + 1000;
-}
-
-static void prune_on_day(backend *self, int day)
-{
-    go_to_day(self, day);
-    for (bool more = true; more;) {
-        BACKEND_MUST(self, prune, self->place->now_ms, &more);
-    }
-}
-
-static bizid_status try_one(backend *self, bz_counter counter)
-{
-    return backend_reserve(self, (bz_reservation){.counter = counter, .count = 1}).status;
-}
-
-static bool put(backend *self, bz_put_mode mode, bz_record record)
-{
-    bool found = false;
-    BACKEND_MUST(self, put, mode, &record, 1, &found);
-    return found;
-}
 
 static void counters_rise_apart_and_are_shared(void **state)
 {
@@ -103,7 +66,7 @@ static void exhaustion_uses_nothing(void **state)
     got = backend_reserve(*state, (bz_reservation){.counter = counter, .count = 5, .least = 1});
     assert_int_equal(got.first, 9997);
     assert_int_equal(got.granted, 3);
-    assert_int_equal(try_one(*state, counter), BIZID_EXHAUSTED);
+    assert_int_equal(backend_try_one(*state, counter), BIZID_EXHAUSTED);
     counter.end = 100000;
     assert_int_equal(backend_take(*state, counter, 1), 10000);
 }
@@ -112,25 +75,52 @@ static void serials_are_exact_to_the_last(void **state)
 {
     bz_counter counter = backend_counter("A#");
     counter.end = BZ_SERIAL_END;
-    put(*state, BZ_PUT_RAISE, backend_record(&counter, 201605131024011015));
+    backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, 201605131024011015));
     assert_int_equal(backend_take(*state, counter, BZ_RESERVE_MAX), 201605131024011015);
     assert_int_equal(backend_take(*state, counter, 1), 202605131024011015);
-    put(*state, BZ_PUT_RAISE, backend_record(&counter, INT64_MAX - 1));
+    backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, INT64_MAX - 1));
     assert_int_equal(backend_take(*state, counter, 1), INT64_MAX - 1);
     assert_int_equal(backend_take(*state, counter, 1), INT64_MAX);
-    assert_int_equal(try_one(*state, counter), BIZID_EXHAUSTED);
+    assert_int_equal(backend_try_one(*state, counter), BIZID_EXHAUSTED);
     assert_int_equal(backend_get(*state, counter).next, BZ_SERIAL_END);
+}
+
+static void single_steps_carry_into_the_billions(void **state)
+{
+    bz_counter counter = backend_counter("A#");
+    counter.end = BZ_SERIAL_END;
+    const uint64_t billions[] = {1000000000, 9007200000000000, 9223372036000000000};
+    for (size_t i = 0; i < G_N_ELEMENTS(billions); i++) {
+        backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, billions[i] - 5));
+        for (uint64_t serial = billions[i] - 5; serial < billions[i] + 5; serial++) {
+            assert_int_equal(backend_take(*state, counter, 1), serial);
+            assert_int_equal(backend_get(*state, counter).next, serial + 1);
+        }
+    }
+}
+
+static void new_bounds_hold_for_a_busy_counter(void **state)
+{
+    bz_counter counter = backend_counter("A#");
+    for (uint64_t serial = 1; serial < 10; serial++) {
+        assert_int_equal(backend_take(*state, counter, 1), serial);
+    }
+    bz_counter narrow = counter;
+    narrow.end = 10;
+    assert_int_equal(backend_try_one(*state, narrow), BIZID_EXHAUSTED);
+    counter.start = 20;
+    assert_int_equal(backend_take(*state, counter, 1), 20);
 }
 
 static void a_key_replays_for_a_day(void **state)
 {
     backend *self = *state;
-    go_to_day(self, 100);
+    backend_go_to_day(self, 100);
     bz_reservation asked = {
-        .counter = daily("A#|100", 100), .count = 2, .key = "ab", .note = "é|1"};
+        .counter = backend_daily("A#|100", 100), .count = 2, .key = "ab", .note = "é|1"};
     assert_null(backend_reserve(self, asked).earlier_note);
     self->place->now_ms += BZ_DAY_MS - 500;
-    asked.counter = daily("A#|101", 101);
+    asked.counter = backend_daily("A#|101", 101);
     asked.note = "other";
     bz_reservation again = backend_reserve(self, asked);
     assert_int_equal(again.status, BIZID_OK);
@@ -139,7 +129,7 @@ static void a_key_replays_for_a_day(void **state)
     g_free(again.earlier_note);
     assert_int_equal(backend_take(self, asked.counter, 1), 1);
 
-    prune_on_day(self, 103);
+    backend_prune_on_day(self, 103);
     g_autoptr(GString) keys = g_string_new("");
     BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_KEY, backend_describe, keys);
     assert_string_equal(keys->str, "");
@@ -183,20 +173,20 @@ static void putting_never_lowers(void **state)
 {
     backend *self = *state;
     bz_counter counter = backend_counter("A#");
-    assert_false(put(self, BZ_PUT_EXPIRY, backend_record(&counter, 9)));
-    assert_false(put(self, BZ_PUT_IF_NEW, backend_record(&counter, 418)));
-    assert_true(put(self, BZ_PUT_IF_NEW, backend_record(&counter, 900)));
-    assert_true(put(self, BZ_PUT_ADOPT, backend_record(&counter, 301)));
-    assert_true(put(self, BZ_PUT_RAISE, backend_record(&counter, 2)));
+    assert_false(backend_put(self, BZ_PUT_EXPIRY, backend_record(&counter, 9)));
+    assert_false(backend_put(self, BZ_PUT_IF_NEW, backend_record(&counter, 418)));
+    assert_true(backend_put(self, BZ_PUT_IF_NEW, backend_record(&counter, 900)));
+    assert_true(backend_put(self, BZ_PUT_ADOPT, backend_record(&counter, 301)));
+    assert_true(backend_put(self, BZ_PUT_RAISE, backend_record(&counter, 2)));
     assert_int_equal(backend_take(self, counter, 1), 418);
 
     bz_record expiry = backend_record(&counter, 7000);
     expiry.ends_at_ms = 1234567890123;
-    assert_true(put(self, BZ_PUT_EXPIRY, expiry));
+    assert_true(backend_put(self, BZ_PUT_EXPIRY, expiry));
     assert_int_equal(backend_take(self, counter, 1), 419);
     assert_int_equal(backend_get(self, counter).ends_at_ms, 1234567890123);
 
-    put(self, BZ_PUT_RECOVER, backend_record(&counter, 5000));
+    backend_put(self, BZ_PUT_RECOVER, backend_record(&counter, 5000));
     json_t *skips = NULL;
     BACKEND_MUST(self, get, &counter, keep_skips, &skips);
     assert_int_equal(json_array_size(skips), 1);
@@ -211,26 +201,26 @@ static void putting_never_lowers(void **state)
 static void unseen_counters_begin_at_their_floor(void **state)
 {
     backend *self = *state;
-    go_to_day(self, 10);
-    backend_take(self, daily("SEEN#|10", 10), 1);
+    backend_go_to_day(self, 10);
+    backend_take(self, backend_daily("SEEN#|10", 10), 1);
     bz_record floor = {.kind = BZ_RECORD_FLOOR, .shard = 3, .name = "a1", .period = 10 * DAY};
     floor.next = 2700;
-    put(self, BZ_PUT_RAISE, floor);
+    backend_put(self, BZ_PUT_RAISE, floor);
     floor.period = 11 * DAY;
     floor.next = 30;
-    put(self, BZ_PUT_RAISE, floor);
+    backend_put(self, BZ_PUT_RAISE, floor);
 
-    bz_record expected = backend_get(self, daily("A#|11", 11));
+    bz_record expected = backend_get(self, backend_daily("A#|11", 11));
     assert_int_equal(expected.kind, BZ_RECORD_FLOOR);
     assert_int_equal(expected.next, 2700);
-    assert_int_equal(backend_take(self, daily("A#|11", 11), 1), 2700);
-    assert_int_equal(backend_take(self, daily("A#|12", 12), 1), 1);
-    assert_int_equal(backend_take(self, daily("SEEN#|10", 10), 1), 2);
+    assert_int_equal(backend_take(self, backend_daily("A#|11", 11), 1), 2700);
+    assert_int_equal(backend_take(self, backend_daily("A#|12", 12), 1), 1);
+    assert_int_equal(backend_take(self, backend_daily("SEEN#|10", 10), 1), 2);
     bz_counter counter = backend_counter("B#");
     counter.families = "ff,a1";
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("C#");
-    put(self, BZ_PUT_ADOPT, backend_record(&counter, 5));
+    backend_put(self, BZ_PUT_ADOPT, backend_record(&counter, 5));
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("D#");
     counter.families = "ff";
@@ -240,57 +230,58 @@ static void unseen_counters_begin_at_their_floor(void **state)
 static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
 {
     backend *self = *state;
-    go_to_day(self, 10);
+    backend_go_to_day(self, 10);
     const char *names[] = {"A#|10", "B#|10", "C#|10", "D#|10", "E#|10", "F#|10"};
     const uint64_t counts[] = {1, 1, 1, 3, 3, 1};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        assert_int_equal(backend_take(self, daily(names[i], 10), counts[i]), 1);
+        assert_int_equal(backend_take(self, backend_daily(names[i], 10), counts[i]), 1);
     }
-    bz_counter late = daily("LATE#|10", 10);
+    bz_counter late = backend_daily("LATE#|10", 10);
     late.start = 7;
     assert_int_equal(backend_take(self, late, 1), 7);
-    assert_int_equal(backend_take(self, daily("G#|10", 10), 1), 1);
+    assert_int_equal(backend_take(self, backend_daily("G#|10", 10), 1), 1);
     bz_record floor = {.kind = BZ_RECORD_FLOOR, .shard = 3, .name = "a1", .period = 10 * DAY};
     floor.next = 50;
-    put(self, BZ_PUT_RAISE, floor);
-    assert_int_equal(backend_take(self, daily("H#|10", 10), 1), 50);
+    backend_put(self, BZ_PUT_RAISE, floor);
+    assert_int_equal(backend_take(self, backend_daily("H#|10", 10), 1), 50);
 
     size_t length = 2 * G_N_ELEMENTS(names);
     g_autofree bz_reservation *batch = g_new(bz_reservation, length);
     for (size_t i = 0; i < length; i++) {
-        batch[i] = (bz_reservation){.counter = daily(names[i / 2], 10), .count = 2, .least = 2};
+        batch[i] =
+            (bz_reservation){.counter = backend_daily(names[i / 2], 10), .count = 2, .least = 2};
     }
     batch[2].key = "0a"; /* it takes the long way, and the next must not overtake it */
     backend_reserve_all(self, batch, length);
     for (size_t i = 0; i < length; i++) {
         assert_int_equal(batch[i].first, 1 + counts[i / 2] + i % 2 * 2);
     }
-    assert_int_equal(backend_get(self, daily("C#|10", 10)).created_next, 1);
+    assert_int_equal(backend_get(self, backend_daily("C#|10", 10)).created_next, 1);
 }
 
 static void a_pruned_period_is_refused(void **state)
 {
     backend *self = *state;
-    bz_counter kept = daily("KEPT#|100", 100);
+    bz_counter kept = backend_daily("KEPT#|100", 100);
     kept.keep_days = 0;
-    go_to_day(self, 100);
-    backend_take(self, daily("A#|100", 100), 1);
-    backend_take(self, daily("BUSY#|100", 100), 1);
+    backend_go_to_day(self, 100);
+    backend_take(self, backend_daily("A#|100", 100), 1);
+    backend_take(self, backend_daily("BUSY#|100", 100), 1);
     backend_take(self, kept, 1);
-    prune_on_day(self, 134);
-    assert_int_equal(backend_get(self, daily("A#|100", 100)).next, 2);
-    backend_take(self, daily("BUSY#|100", 100), 1);
+    backend_prune_on_day(self, 134);
+    assert_int_equal(backend_get(self, backend_daily("A#|100", 100)).next, 2);
+    backend_take(self, backend_daily("BUSY#|100", 100), 1);
 
-    prune_on_day(self, 139);
-    bz_counter gone = daily("A#|100", 100);
-    assert_int_equal(try_one(self, gone), BIZID_INVALID);
-    assert_int_equal(try_one(self, daily("NEVER-SEEN#|99", 99)), BIZID_INVALID);
+    backend_prune_on_day(self, 139);
+    bz_counter gone = backend_daily("A#|100", 100);
+    assert_int_equal(backend_try_one(self, gone), BIZID_INVALID);
+    assert_int_equal(backend_try_one(self, backend_daily("NEVER-SEEN#|99", 99)), BIZID_INVALID);
     assert_int_equal(BACKEND_CALL(self, get, &gone, backend_describe, NULL), BIZID_INVALID);
-    assert_false(put(self, BZ_PUT_ADOPT, backend_record(&gone, 50)));
-    assert_int_equal(try_one(self, gone), BIZID_INVALID);
-    assert_int_equal(backend_take(self, daily("BUSY#|100", 100), 1), 3);
+    assert_false(backend_put(self, BZ_PUT_ADOPT, backend_record(&gone, 50)));
+    assert_int_equal(backend_try_one(self, gone), BIZID_INVALID);
+    assert_int_equal(backend_take(self, backend_daily("BUSY#|100", 100), 1), 3);
     assert_int_equal(backend_take(self, kept, 1), 2);
-    assert_int_equal(backend_take(self, daily("A#|101", 101), 1), 1);
+    assert_int_equal(backend_take(self, backend_daily("A#|101", 101), 1), 1);
     assert_int_equal(backend_take(self, backend_counter("UNDATED#"), 1), 1);
 }
 
@@ -298,9 +289,9 @@ static void a_fast_clock_prunes_nothing_live(void **state)
 {
     backend *self = *state;
     int today = (int)((g_get_real_time() / 1000 - YEAR_2000_MS) / BZ_DAY_MS);
-    backend_take(self, daily("A#|today", today), 1);
-    prune_on_day(self, today + 400);
-    assert_int_equal(backend_take(self, daily("A#|today", today), 1), 2);
+    backend_take(self, backend_daily("A#|today", today), 1);
+    backend_prune_on_day(self, today + 400);
+    assert_int_equal(backend_take(self, backend_daily("A#|today", today), 1), 2);
 }
 
 static bool collect_name(void *names, const bz_record *record)
@@ -328,10 +319,10 @@ static void scans_and_pruning_reach_every_page(void **state)
     backend *self = *state;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree bz_record *records = g_new(bz_record, COUNT);
-    go_to_day(self, 100);
+    backend_go_to_day(self, 100);
     for (unsigned i = 0; i < COUNT; i++) {
         g_ptr_array_add(names, g_strdup_printf("S%u#|100", i));
-        bz_counter counter = daily(names->pdata[i], 100);
+        bz_counter counter = backend_daily(names->pdata[i], 100);
         counter.shard = i % 3 * 31;
         records[i] = backend_record(&counter, 5);
     }
@@ -342,128 +333,8 @@ static void scans_and_pruning_reach_every_page(void **state)
     int visits = 0;
     BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_COUNTER, count_and_stop, &visits);
     assert_int_equal(visits, 1);
-    prune_on_day(self, 200);
+    backend_prune_on_day(self, 200);
     assert_int_equal(count_counters(self, BZ_ALL_SHARDS), 0);
-}
-
-/* ---- Ledgers ---- */
-
-static bz_reservation in_ledger(uint64_t count, const char *key)
-{
-    return (bz_reservation){.counter = daily("G#|100", 100),
-                            .purpose = BZ_FOR_LEDGER,
-                            .count = count,
-                            .key = key,
-                            .note = key};
-}
-
-static void assert_entries(backend *self, uint64_t first, uint64_t end, const char *expected)
-{
-    g_autoptr(GString) text = g_string_new("");
-    BACKEND_MUST(self, entries, 3, "G#|100", first, end, backend_describe, text);
-    assert_string_equal(text->str, expected);
-}
-
-static void a_ledger_keeps_every_serial_for_ever(void **state)
-{
-    backend *self = *state;
-    go_to_day(self, 100);
-    assert_int_equal(self->store->ops->check_gapless(self->store, NULL), BIZID_OK);
-    assert_int_equal(backend_reserve(self, in_ledger(2, "0a")).first, 1);
-    assert_int_equal(backend_reserve(self, in_ledger(1, "0b")).first, 3);
-    prune_on_day(self, 2000);
-    bz_reservation again = backend_reserve(self, in_ledger(2, "0a"));
-    assert_int_equal(again.first, 1);
-    assert_string_equal(again.earlier_note, "0a");
-    g_free(again.earlier_note);
-    assert_int_equal(try_one(self, again.counter), BIZID_CONFLICT);
-
-    bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = 2};
-    entry.void_note = "torn";
-    assert_true(put(self, BZ_PUT_VOID, entry));
-    entry.void_note = "later";
-    assert_true(put(self, BZ_PUT_VOID, entry));
-    entry.next = 4;
-    assert_false(put(self, BZ_PUT_VOID, entry));
-    assert_entries(self, 0, 9, "G#|100 1 0a -;G#|100 2 0a torn;G#|100 3 0b -;");
-    assert_entries(self, 2, 3, "G#|100 2 0a torn;");
-
-    bz_record record = backend_get(self, again.counter);
-    assert_true(record.gapless);
-    assert_int_equal(record.ledger_first, 1);
-    assert_int_equal(record.ceiling, 4);
-}
-
-static void a_key_that_comes_twice_in_one_trip_is_entered_once(void **state)
-{
-    backend *self = *state;
-    go_to_day(self, 100);
-    bz_reservation batch[] = {in_ledger(2, "0a"), in_ledger(1, "0b"), in_ledger(2, "0a")};
-    backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
-    assert_int_equal(batch[1].first, 3);
-    assert_int_equal(batch[2].first, 1);
-    assert_string_equal(batch[2].earlier_note, "0a");
-    g_free(batch[2].earlier_note);
-    assert_entries(self, 0, 9, "G#|100 1 0a -;G#|100 2 0a -;G#|100 3 0b -;");
-    assert_int_equal(backend_get(self, batch[0].counter).next, 4);
-}
-
-static void adopting_leaves_no_hole_in_a_ledger(void **state)
-{
-    backend *self = *state;
-    bz_reservation asked = in_ledger(1, "0a");
-    bz_record record = backend_record(&asked.counter, 40);
-    record.gapless = true;
-    record.ledger_first = record.next;
-    put(self, BZ_PUT_ADOPT, record);
-    record.next = record.ledger_first = 42;
-    put(self, BZ_PUT_ADOPT, record);
-    assert_int_equal(backend_reserve(self, asked).first, 42);
-    assert_int_equal(backend_get(self, asked.counter).ledger_first, 42);
-    put(self, BZ_PUT_ADOPT, record);
-    record.next = record.ledger_first = 50;
-    assert_int_equal(BACKEND_CALL(self, put, BZ_PUT_ADOPT, &record, 1, NULL), BIZID_CONFLICT);
-    assert_int_equal(backend_reserve(self, in_ledger(1, "0b")).first, 43);
-}
-
-static bool expect_next_serial(void *expected, const bz_record *entry)
-{
-    assert_int_equal(entry->next, (*(uint64_t *)expected)++);
-    return true;
-}
-
-static void a_long_ledger_is_read_in_order(void **state)
-{
-    backend *self = *state;
-    backend_reserve(self, in_ledger(BZ_LEDGER_BATCH_MAX, "0a"));
-    backend_reserve(self, in_ledger(BZ_LEDGER_BATCH_MAX, "0b"));
-    backend_reserve(self, in_ledger(7, "0c"));
-    uint64_t expected = 1;
-    BACKEND_MUST(self, entries, 3, "G#|100", 1, 1008, expect_next_serial, &expected);
-    assert_int_equal(expected, 1008);
-}
-
-static void keys_and_entries_can_be_put(void **state)
-{
-    backend *self = *state;
-    bz_record key = {.kind = BZ_RECORD_KEY, .shard = 3, .name = "0a", .next = 7, .note = "n"};
-    bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = INT64_MAX};
-    entry.note = "n";
-    entry.void_note = "v";
-    assert_false(put(self, BZ_PUT_RAISE, key));
-    assert_false(put(self, BZ_PUT_RAISE, entry));
-    key.note = entry.note = "changed";
-    assert_true(put(self, BZ_PUT_RAISE, key));
-    assert_true(put(self, BZ_PUT_RAISE, entry));
-    assert_entries(self, INT64_MAX - 2, BZ_SERIAL_END, "G#|100 9223372036854775807 n v;");
-    g_autoptr(GString) text = g_string_new("");
-    BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_KEY | BZ_RECORD_ENTRY, backend_describe,
-                 text);
-    assert_non_null(strstr(text->str, "0a 7 n -;"));
-    assert_non_null(strstr(text->str, "G#|100 9223372036854775807 n v;"));
-    bz_reservation again = backend_reserve(self, in_ledger(1, "0a"));
-    assert_int_equal(again.first, 7);
-    g_free(again.earlier_note);
 }
 
 /* ---- The store as a whole ---- */
@@ -539,7 +410,7 @@ static void a_halted_shard_only_rises_until_resumed(void **state)
     elsewhere.shard = 4;
     backend_take(other, counter, 1);
     BACKEND_MUST(self, halt, 1 << 3);
-    assert_int_equal(try_one(other, counter), BIZID_STOPPED);
+    assert_int_equal(backend_try_one(other, counter), BIZID_STOPPED);
     assert_non_null(strstr(other->error.message, "bizid recover"));
     assert_true(other->revoked & 1 << 3);
     bz_shards stopped = 0;
@@ -552,7 +423,7 @@ static void a_halted_shard_only_rises_until_resumed(void **state)
     assert_int_equal(count_counters(self, 1 << 3), 1);
     bz_record record = backend_record(&counter, 3000);
     assert_int_equal(BACKEND_CALL(self, put, BZ_PUT_ADOPT, &record, 1, NULL), BIZID_STOPPED);
-    put(self, BZ_PUT_RECOVER, record);
+    backend_put(self, BZ_PUT_RECOVER, record);
     BACKEND_MUST(self, resume, 1 << 3, catalog);
     assert_int_equal(backend_take(other, counter, 1), 3000);
     assert_int_equal(assess(self, catalog).stopped, 0);
@@ -567,7 +438,7 @@ static void a_retired_store_can_only_be_read(void **state)
     backend_take(self, backend_counter("A#"), 1);
     BACKEND_MUST(self, retire, "/srv/next.db");
     BACKEND_MUST(self, retire, "/srv/next.db");
-    assert_int_equal(try_one(self, backend_counter("A#")), BIZID_STOPPED);
+    assert_int_equal(backend_try_one(self, backend_counter("A#")), BIZID_STOPPED);
     assert_non_null(strstr(self->error.message, "/srv/next.db"));
     assert_int_equal(BACKEND_CALL(self, append_catalog, 1, &line, 1), BIZID_STOPPED);
     g_autoptr(GPtrArray) catalog = g_ptr_array_new_with_free_func(g_free);
@@ -589,49 +460,39 @@ static void a_sound_store_has_findings_and_is_healthy(void **state)
     assert_int_equal(BACKEND_CALL(self, forget_replica, "nobody"), BIZID_NOT_FOUND);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, backend_set_up, backend_tear_down)
-
 int main(void)
 {
     const struct CMUnitTest counters[] = {
-        TEST(a_batch_is_served_in_order_and_fails_singly),
-        TEST(start_raises_only_on_success),
-        TEST(exhaustion_uses_nothing),
-        TEST(serials_are_exact_to_the_last),
-        TEST(a_key_replays_for_a_day),
-        TEST(blocks_are_remembered),
-        TEST(a_lease_keeps_only_its_own_headroom),
-        TEST(putting_never_lowers),
-        TEST(unseen_counters_begin_at_their_floor),
-        TEST(a_crowd_of_new_counters_begin_each_on_its_own_terms),
-        TEST(a_pruned_period_is_refused),
-        TEST(a_fast_clock_prunes_nothing_live),
-        TEST(scans_and_pruning_reach_every_page),
-        TEST(init_happens_once_and_takes_a_secret),
-        TEST(the_catalog_is_compare_and_set),
-        TEST(a_long_append_to_the_catalog_is_whole),
-        TEST(a_halted_shard_only_rises_until_resumed),
-        TEST(a_retired_store_can_only_be_read),
-        TEST(a_sound_store_has_findings_and_is_healthy),
-    };
-    const struct CMUnitTest ledgers[] = {
-        TEST(a_ledger_keeps_every_serial_for_ever),
-        TEST(a_key_that_comes_twice_in_one_trip_is_entered_once),
-        TEST(adopting_leaves_no_hole_in_a_ledger),
-        TEST(a_long_ledger_is_read_in_order),
-        TEST(keys_and_entries_can_be_put),
+        BACKEND_TEST(a_batch_is_served_in_order_and_fails_singly),
+        BACKEND_TEST(start_raises_only_on_success),
+        BACKEND_TEST(exhaustion_uses_nothing),
+        BACKEND_TEST(serials_are_exact_to_the_last),
+        BACKEND_TEST(single_steps_carry_into_the_billions),
+        BACKEND_TEST(new_bounds_hold_for_a_busy_counter),
+        BACKEND_TEST(a_key_replays_for_a_day),
+        BACKEND_TEST(blocks_are_remembered),
+        BACKEND_TEST(a_lease_keeps_only_its_own_headroom),
+        BACKEND_TEST(putting_never_lowers),
+        BACKEND_TEST(unseen_counters_begin_at_their_floor),
+        BACKEND_TEST(a_crowd_of_new_counters_begin_each_on_its_own_terms),
+        BACKEND_TEST(a_pruned_period_is_refused),
+        BACKEND_TEST(a_fast_clock_prunes_nothing_live),
+        BACKEND_TEST(scans_and_pruning_reach_every_page),
+        BACKEND_TEST(init_happens_once_and_takes_a_secret),
+        BACKEND_TEST(the_catalog_is_compare_and_set),
+        BACKEND_TEST(a_long_append_to_the_catalog_is_whole),
+        BACKEND_TEST(a_halted_shard_only_rises_until_resumed),
+        BACKEND_TEST(a_retired_store_can_only_be_read),
+        BACKEND_TEST(a_sound_store_has_findings_and_is_healthy),
     };
     /* Each confirmation on a stock Redis takes a snapshot, so only this runs there too. */
-    const struct CMUnitTest basics[] = {TEST(counters_rise_apart_and_are_shared)};
+    const struct CMUnitTest basics[] = {BACKEND_TEST(counters_rise_apart_and_are_shared)};
     int failed = 0;
     for (backend_kind = SITE_FILE; backend_kind <= SITE_REDIS_STOCK; backend_kind++) {
         print_message("-- %s\n", site_kind_name(backend_kind));
         failed += cmocka_run_group_tests(basics, NULL, NULL);
         if (backend_kind <= SITE_REDIS_MEMORY) {
             failed += cmocka_run_group_tests(counters, NULL, NULL);
-        }
-        if (backend_kind <= SITE_REDIS_DURABLE) {
-            failed += cmocka_run_group_tests(ledgers, NULL, NULL);
         }
     }
     return failed != 0;
