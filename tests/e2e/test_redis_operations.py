@@ -31,6 +31,19 @@ def test_sentinel_works_with_one_of_three_down(bizid, tmp_path):
         assert bizid("next", "N{seq}") == ["N1"]
 
 
+def test_one_lost_write_under_a_ceiling_stops_the_shard(bizid, tmp_path):
+    with Redis(tmp_path, {"appendonly": "no", "save": '""'}) as server:
+        bizid.env["BIZID_STORE"] = server.url
+        bizid("init")
+        assert [bizid("next", "N{seq:6}") for _ in range(2)] == [["N000001"], ["N000002"]]
+        client = server.client()
+        before = {key: client.dump(key) for key in client.keys("bizid:*")}
+        assert bizid("next", "N{seq:6}") == ["N000003"]
+        for key, value in before.items():
+            client.restore(key, 0, value, replace=True)
+        assert "recover" in bizid.fails(5, "next", "N{seq:6}")
+
+
 def concerns(bizid):
     """What the doctor says that is not good news."""
     findings = json.loads(bizid.run("doctor", "--json").stdout)["findings"]
