@@ -37,6 +37,18 @@ bz_verdict bz_overlap(const bz_template *a, const bz_template *b,
     return shares ? BZ_SHARES : BZ_DISJOINT;
 }
 
+char *bz_overlap_lead(const bz_template *compiled)
+{
+    GString *lead = g_string_append_c(g_string_new(compiled->facts.namespace_name), '|');
+    for (unsigned place = 0;; place++) {
+        char byte = bz_sketch_front(&compiled->text_sketch, place);
+        if (!byte || byte != bz_sketch_front(&compiled->skeleton_sketch, place)) {
+            return g_string_free(lead, FALSE);
+        }
+        g_string_append_c(lead, byte);
+    }
+}
+
 bool bz_overlaps_itself(const bz_template *compiled, char example[BIZID_NUMBER_MAX + 1])
 {
     return fields_meet(compiled->fields, compiled->fields, BZ_TEXT_READ_DIFFERENTLY, example);

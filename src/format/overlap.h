@@ -10,10 +10,14 @@ typedef enum bz_verdict {
     BZ_CLASHES   /* one number could come from two counters or serials */
 } bz_verdict;
 
-/* It errs only toward the later verdicts. Unrelated templates take a few comparisons, so call it
- * for every pair. `example`, if not NULL, gets a number that clashes. */
+/* It errs only toward the later verdicts. Unrelated templates take a few comparisons.
+ * `example`, if not NULL, gets a number that clashes. */
 bz_verdict bz_overlap(const bz_template *a, const bz_template *b,
                       char example[BIZID_NUMBER_MAX + 1]);
+
+/* Its namespace, and what its numbers and its counters' names all begin with, for g_free(). Two
+ * templates are disjoint unless the lead of one begins with that of the other. */
+char *bz_overlap_lead(const bz_template *compiled);
 
 /* Whether one template can print a number from two patterns or serials. */
 bool bz_overlaps_itself(const bz_template *compiled, char example[BIZID_NUMBER_MAX + 1]);

@@ -60,3 +60,9 @@ void bz_sketch_draw(bz_sketch *sketch, bz_fields fields)
         }
     }
 }
+
+char bz_sketch_front(const bz_sketch *sketch, unsigned place)
+{
+    uint64_t word = place / 8 < BZ_SKETCH_WORDS ? sketch->at[place / 8][FROM_FRONT].value : 0;
+    return (char)(word >> place % 8 * 8 & 0xff);
+}

@@ -21,6 +21,9 @@ typedef struct bz_sketch {
 
 void bz_sketch_draw(bz_sketch *sketch, bz_fields fields);
 
+/* The byte at that place from the front, or 0 if it is not known. */
+char bz_sketch_front(const bz_sketch *sketch, unsigned place);
+
 static inline bool bz_sketches_may_meet(const bz_sketch *a, const bz_sketch *b)
 {
     if (a->shortest > b->longest || b->shortest > a->longest) {

@@ -107,12 +107,12 @@ static bizid_status found_family(const bz_definition *definition, GPtrArray *fam
     return BIZID_OK;
 }
 
-bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *history,
+bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *earlier,
                                  GHashTable *live, bizid_error *error)
 {
     g_autoptr(GPtrArray) families = g_ptr_array_new_null_terminated(1, g_free, true);
-    for (guint i = 0; i < history->len; i++) {
-        const bz_definition *other = history->pdata[i];
+    for (guint i = 0; i < earlier->len; i++) {
+        const bz_definition *other = earlier->pdata[i];
         char example[BIZID_NUMBER_MAX + 1];
         bz_verdict verdict = compare(definition, other, example);
         if (verdict == BZ_DISJOINT) {

@@ -4,9 +4,9 @@
 
 #include "issue/definition.h"
 
-/* Refuses a definition that could print a number of one in `history`, and otherwise gives it its
- * families. `live` has the definitions in force, by name. */
-bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *history,
+/* Refuses a definition that could print a number of one of the `earlier`, and otherwise gives it
+ * its families. `live` has the definitions in force, by name. */
+bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *earlier,
                                  GHashTable *live, bizid_error *error);
 
 #endif

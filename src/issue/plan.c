@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "issue/describe.h"
+#include "issue/neighbours.h"
 #include "issue/overlaps.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ enum { NAME_CHARACTERS_MAX = 128 };
 typedef struct draft {
     bz_catalog *catalog;
     GPtrArray *history;
+    bz_neighbours *neighbours;
     GHashTable *live;
     uint8_t secret[BZ_SECRET_SIZE];
     int64_t now_ms;
@@ -149,6 +151,12 @@ static bizid_status compare(bz_change *change, const bz_definition *old, const b
     return BIZID_OK;
 }
 
+static bizid_status join(const draft *at, bz_definition *definition, bizid_error *error)
+{
+    g_autoptr(GPtrArray) near = bz_neighbours_of(at->neighbours, definition);
+    return bz_join_definitions(definition, near, at->live, error);
+}
+
 static const bz_definition *enter(draft *at, bz_definition *definition)
 {
     g_ptr_array_add(at->plan->entries, bz_definition_entry(definition));
@@ -170,7 +178,7 @@ static bizid_status bring_bare_along(draft *at, const bz_definition *named, bizi
     BZ_TRY(build(at, &(bz_change){.name = text, .template_text = text}, NULL, &new, error));
     g_autofree char *any = difference(bare, new, false);
     if (any) {
-        BZ_TRY(bz_join_definitions(new, at->history, at->live, error));
+        BZ_TRY(join(at, new, error));
         enter(at, g_steal_pointer(&new));
     }
     return BIZID_OK;
@@ -191,7 +199,7 @@ static bizid_status plan_definition(draft *at, bz_change *change, const bz_defin
     if (change->outcome == BZ_UNCHANGED) {
         return BIZID_OK;
     }
-    BZ_TRY(bz_join_definitions(new, at->history, at->live, error));
+    BZ_TRY(join(at, new, error));
     return bring_bare_along(at, enter(at, g_steal_pointer(&new)), error);
 }
 
@@ -233,8 +241,13 @@ bizid_status bz_plan_changes(bz_catalog *catalog, bz_change *changes, size_t cou
     };
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     g_autoptr(GHashTable) live = g_hash_table_new(g_str_hash, g_str_equal);
-    draft at = {
-        .catalog = catalog, .history = history, .live = live, .now_ms = now_ms, .plan = plan};
+    g_autoptr(bz_neighbours) neighbours = bz_neighbours_new(history);
+    draft at = {.catalog = catalog,
+                .history = history,
+                .neighbours = neighbours,
+                .live = live,
+                .now_ms = now_ms,
+                .plan = plan};
     bz_catalog_secret(catalog, at.secret);
     BZ_TRY(bz_catalog_history(catalog, history, live, &plan->length, error));
     for (size_t i = 0; i < count; i++) {

@@ -2,6 +2,13 @@
 #include "format/parse.h"
 #include "support/templates.h"
 
+static bool leads_agree(const bz_template *a, const bz_template *b)
+{
+    g_autofree char *one = bz_overlap_lead(a);
+    g_autofree char *other = bz_overlap_lead(b);
+    return g_str_has_prefix(one, other) || g_str_has_prefix(other, one);
+}
+
 static void verdicts_on_everyday_pairs(void **state)
 {
     const struct {
@@ -47,6 +54,7 @@ static void verdicts_on_everyday_pairs(void **state)
             bz_overlap(b, a, NULL) != cases[i].verdict) {
             fail_msg("%s beside %s: %s", cases[i].a, cases[i].b, example);
         }
+        assert_true(cases[i].verdict == BZ_DISJOINT || leads_agree(a, b));
         if (cases[i].example) {
             assert_string_equal(example, cases[i].example);
         }
@@ -198,6 +206,7 @@ static void assert_agreement(const census *a, const census *b, unsigned counts[3
                  bz_template_describe(a->compiled)->text, bz_template_describe(b->compiled)->text,
                  verdict, found);
     }
+    assert_true(verdict == BZ_DISJOINT || leads_agree(a->compiled, b->compiled));
     counts[verdict]++;
 }
 

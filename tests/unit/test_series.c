@@ -155,6 +155,24 @@ static void overlaps_are_refused_even_after_removal(void **state)
     assert_string_equal(host_next(self, series, NULL), "INV-2024-0002");
 }
 
+static void an_overlap_is_found_however_the_two_begin(void **state)
+{
+    static const char *const pairs[][2] = {
+        {"A1{seq:3}", "a{seq:4}"},           {"B{seq:4}", "B12{seq:2}"},
+        {"{shop:2}-{seq:3}", "C1-1{seq:2}"}, {"D-D1{seq:2}", "{shop:1}-D{seq:3}"},
+        {"订单1{seq:3}", "订单{seq:4}"},     {"E{yy}{seq:3}", "E27{seq:3}"}};
+    host *self = *state;
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autofree char *name = g_strdup_printf("s%zu", i);
+        HOST_MUST(self, define(self, name, pairs[i][0], NULL));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        g_autofree char *words = g_strdup_printf("overlaps series s%zu ", i);
+        assert_int_equal(define(self, "new", pairs[i][1], NULL), BIZID_CONFLICT);
+        assert_non_null(strstr(self->error.message, words));
+    }
+}
+
 static void gapless_counters_are_not_shared_with_other_modes(void **state)
 {
     host *self = *state;
@@ -273,6 +291,7 @@ int main(void)
         HOST_TEST(an_unknown_name_suggests_a_near_one),
         HOST_TEST(a_bare_template_and_its_name_count_together),
         HOST_TEST(overlaps_are_refused_even_after_removal),
+        HOST_TEST(an_overlap_is_found_however_the_two_begin),
         HOST_TEST(gapless_counters_are_not_shared_with_other_modes),
         HOST_TEST(widening_carries_the_count_on_for_all_hosts),
         HOST_TEST(only_some_things_may_change),

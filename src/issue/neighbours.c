@@ -1,0 +1,84 @@
+#include "issue/neighbours.h"
+
+#include "format/overlap.h"
+
+#include <string.h>
+
+struct bz_neighbours {
+    const GPtrArray *history;
+    guint filed;
+    GTree *places; /* by lead, an array of places in the history */
+};
+
+static int by_text(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return strcmp(a, b);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    return (int)*(const guint *)a - (int)*(const guint *)b;
+}
+
+bz_neighbours *bz_neighbours_new(const GPtrArray *history)
+{
+    bz_neighbours *neighbours = g_new0(bz_neighbours, 1);
+    neighbours->history = history;
+    neighbours->places = g_tree_new_full(by_text, NULL, g_free, (GDestroyNotify)g_array_unref);
+    return neighbours;
+}
+
+void bz_neighbours_free(bz_neighbours *neighbours)
+{
+    g_tree_unref(neighbours->places);
+    g_free(neighbours);
+}
+
+/* One with no template is a neighbour of all. */
+static char *lead_of(const bz_definition *definition)
+{
+    return definition->template ? bz_overlap_lead(definition->template) : g_strdup("");
+}
+
+static void catch_up(bz_neighbours *neighbours)
+{
+    for (; neighbours->filed < neighbours->history->len; neighbours->filed++) {
+        g_autofree char *lead = lead_of(neighbours->history->pdata[neighbours->filed]);
+        GArray *places = g_tree_lookup(neighbours->places, lead);
+        if (!places) {
+            places = g_array_new(false, false, sizeof(guint));
+            g_tree_insert(neighbours->places, g_steal_pointer(&lead), places);
+        }
+        g_array_append_val(places, neighbours->filed);
+    }
+}
+
+static void gather(GArray *found, const GArray *places)
+{
+    if (places) {
+        g_array_append_vals(found, places->data, places->len);
+    }
+}
+
+GPtrArray *bz_neighbours_of(bz_neighbours *neighbours, const bz_definition *definition)
+{
+    catch_up(neighbours);
+    g_autofree char *lead = lead_of(definition);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(guint));
+    for (GTreeNode *longer = g_tree_lower_bound(neighbours->places, lead);
+         longer && g_str_has_prefix(g_tree_node_key(longer), lead);
+         longer = g_tree_node_next(longer)) {
+        gather(found, g_tree_node_value(longer));
+    }
+    for (size_t shorter = strlen(lead); shorter-- > 0;) {
+        lead[shorter] = '\0';
+        gather(found, g_tree_lookup(neighbours->places, lead));
+    }
+    g_array_sort(found, by_place);
+    GPtrArray *definitions = g_ptr_array_sized_new(found->len);
+    for (guint i = 0; i < found->len; i++) {
+        g_ptr_array_add(definitions, neighbours->history->pdata[g_array_index(found, guint, i)]);
+    }
+    return definitions;
+}
