@@ -45,7 +45,7 @@ static int sync_file(sqlite3_file *file, G_GNUC_UNUSED int flags)
 
 static int write_file(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 at)
 {
-    const sqlite3_io_methods *real = real_methods[file->pMethods - watched_methods];
+    const sqlite3_io_methods *real = real_methods[g_str_has_suffix(*name_of(file), "-wal")];
     return disk_is_full ? SQLITE_FULL : real->xWrite(file, bytes, size, at);
 }
 

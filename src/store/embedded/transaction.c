@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "store/embedded/file.h"
+#include "store/embedded/log_writes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -208,6 +209,8 @@ static bizid_status attempt(bz_embedded *store, bool synced, job *task, bizid_er
     }
     store->wants_sync = false;
     bz_sql_run(sql, "BEGIN IMMEDIATE", "");
+    bz_log_writes writes;
+    bz_log_writes_begin(&writes, sql->connection);
     bizid_status status = read_state(store, failure);
     if (status == BIZID_OK && !sql->failure && !bz_must_rerun(store)) {
         task->status = task->work(store, task->context, task->error);
@@ -220,6 +223,7 @@ static bizid_status attempt(bz_embedded *store, bool synced, job *task, bizid_er
     }
     status = status == BIZID_OK ? bz_sql_status(sql, store->path, failure) : status;
     bz_sql_rollback(sql);
+    bz_log_writes_end(&writes);
     return status;
 }
 
