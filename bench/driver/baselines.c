@@ -54,17 +54,13 @@ static void close_redis(worker *self)
     redisFree(self->handle);
 }
 
-/* With an option, through the script of that digest. */
 static uint64_t increments(worker *self, uint64_t calls)
 {
     redisContext *redis = self->handle;
     for (uint64_t left = calls; left > 0; left--) {
         uint32_t counter = worker_pick(self);
         const char *key = worker_value(self, counter);
-        const char *script = self->work->options ? self->work->options[0] : NULL;
-        redisReply *reply =
-            script ? redisCommandArgv(redis, 4, (const char *[]){"EVALSHA", script, "1", key}, NULL)
-                   : redisCommandArgv(redis, 2, (const char *[]){"INCR", key}, NULL);
+        redisReply *reply = redisCommandArgv(redis, 2, (const char *[]){"INCR", key}, NULL);
         if (!reply || reply->type != REDIS_REPLY_INTEGER) {
             die("INCR: %s", reply ? reply->str : redis->errstr);
         }

@@ -19,7 +19,6 @@ local serial = redis.call('INCR', KEYS[1])
 if serial > 999999999999 then return redis.error_reply('exhausted') end
 return string.format('SO%s%s%012d', ARGV[1], ARGV[2], serial)
 """
-_STAMPED = "redis.call('INFO', 'replication') return redis.call('INCR', KEYS[1])"
 
 
 def cursor_text(lab: Lab) -> Iterator[Case]:
@@ -51,9 +50,6 @@ def one_caller(lab: Lab) -> Iterator[Case]:
     store = stores.stock(lab)
     yield Case("ordered, Redis, 1 caller", library(store, ORDERED, latency=True), _incr(store),
                INCR, 0.75)
-    stamped = store.nodes[0].call("SCRIPT", "LOAD", _STAMPED)
-    yield Case("the limit: a script of INFO and INCR", _incr(store, option=stamped), _incr(store),
-               INCR)
 
 
 def many_callers(lab: Lab) -> Iterator[Case]:
