@@ -10,6 +10,10 @@ local SKIPS_KEPT = 8
 -- A record with no head begins with an amount and a serial, whose sum is `next`.
 local HEADLESS, HEADLESS_SIZE, SPARE = '<dc32c19', 59, string.rep(' ', 32)
 
+local function serial_of(billions, units)
+    return format('%010d%09d', billions + (units - units % 1e9) / 1e9, units % 1e9)
+end
+
 -- Serials are strings of 19 digits, since Lua's numbers are exact only to 2^53. They compare as
 -- strings. Amounts, and differences that matter, are small enough to be numbers.
 local function plus(serial, amount)
@@ -20,9 +24,7 @@ local function plus(serial, amount)
     if sum < EXACT then
         return format('%019d', sum)
     end
-    local low = sub(serial, 11) + amount % 1e9
-    return format('%010d%09d', sub(serial, 1, 10) + (amount - amount % 1e9 + low - low % 1e9) / 1e9,
-                  low % 1e9)
+    return serial_of(sub(serial, 1, 10), sub(serial, 11) + amount)
 end
 
 local function minus(high, low)
@@ -77,7 +79,7 @@ end
 local function next_in(record)
     if #record == HEAD_SIZE then
         local _, _, _, billions, units = struct.unpack(HEAD, record)
-        return plus(format('%010d000000000', billions), units)
+        return serial_of(billions, units)
     end
     local amount, _, serial = struct.unpack(HEADLESS, record)
     return plus(serial, amount)

@@ -34,8 +34,10 @@ function Shard.load(key)
         return nil
     end
     local shard = cmsgpack.unpack(found[3])
-    shard.key, shard.token = key, token_of(found[1])
-    shard.count, shard.confirmed, shard.dirty = struct.unpack('<ddd', found[2])
+    local counts = #found[2] == COUNTS_SIZE and found[2]
+        or found[2] .. struct.pack('<d', token_of(found[1])) -- some were stored without it
+    shard.count, shard.confirmed, shard.dirty, shard.token = struct.unpack(COUNTS, counts)
+    shard.key = key
     return shard
 end
 
