@@ -7,7 +7,7 @@ files['src/store/redis/scripts'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
         'sub', 'format', 'plus', 'stamp',
-        'COUNTS', 'COUNTS_SIZE', 'HEAD', 'HEAD_SIZE', 'ASK', 'total', 'left',
+        'COUNTS', 'COUNTS_SIZE', 'HEAD', 'HEAD_SIZE', 'total', 'left',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
         'Records', 'Catalog', 'Roll', 'Stamp', 'Recovery',

@@ -45,7 +45,7 @@ typedef struct bz_counter {
 typedef enum bz_purpose {
     BZ_FOR_NUMBERS,
     BZ_FOR_BLOCK,  /* remembered, so that adopting cannot land inside it */
-    BZ_FOR_LEDGER, /* no headroom; one entry for each serial; the key lasts for ever */
+    BZ_FOR_LEDGER, /* no headroom; one entry for each serial; needs a key, which lasts for ever */
     BZ_FOR_LEASE   /* the serials are milliseconds, so the headroom never follows the rate */
 } bz_purpose;
 

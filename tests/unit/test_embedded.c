@@ -187,9 +187,12 @@ static void a_ledger_survives_a_power_cut_whole(void **state)
     bz_reservation asked = {
         .counter = backend_counter("G#"), .purpose = BZ_FOR_LEDGER, .count = 1, .note = "n"};
     backend_take(*state, backend_counter("A#"), 1);
+    asked.key = "0a";
     backend_reserve(*state, asked);
+    asked.key = "0b";
     backend_reserve(*state, asked);
     backend *rebooted = after_power_cut(*state);
+    asked.key = "0c";
     assert_int_equal(backend_reserve(rebooted, asked).first, 3);
     g_autoptr(GString) entries = g_string_new("");
     BACKEND_MUST(rebooted, entries, 3, "G#", 1, 9, backend_describe, entries);

@@ -136,6 +136,34 @@ static void a_key_replays_for_a_day(void **state)
     assert_int_equal(backend_reserve(self, asked).first, 2);
 }
 
+static void keys_replay_on_busy_and_new_counters(void **state)
+{
+    backend *self = *state;
+    backend_go_to_day(self, 10);
+    bz_counter busy = backend_daily("A#|10", 10);
+    bz_counter fresh = backend_daily("B#|10", 10);
+    assert_int_equal(backend_take(self, busy, 2), 1);
+    const bz_reservation asked[] = {
+        {.counter = fresh, .count = 2, .least = 2, .key = "0a", .note = "first"},
+        {.counter = busy, .count = 3, .least = 3, .key = "0b", .note = "second"},
+        {.counter = busy, .count = 1, .least = 1},
+        {.counter = fresh, .count = 3, .least = 3, .key = "0b", .note = "second"},
+        {.counter = fresh, .count = 1, .least = 1, .key = "0c", .note = "third"},
+    };
+    const uint64_t firsts[] = {1, 3, 6, 3, 3};
+    for (uint64_t trip = 0; trip < 2; trip++) {
+        bz_reservation batch[G_N_ELEMENTS(asked)];
+        memcpy(batch, asked, sizeof batch);
+        backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
+        for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
+            g_autofree char *earlier = batch[i].earlier_note;
+            assert_int_equal(batch[i].first, firsts[i] + (asked[i].key ? 0 : trip));
+            assert_int_equal(g_strcmp0(earlier, trip > 0 || i == 3 ? asked[i].note : NULL), 0);
+        }
+    }
+    assert_int_equal(backend_take(self, fresh, 1), 4);
+}
+
 static void blocks_are_remembered(void **state)
 {
     bz_counter counter = backend_counter("A#");
@@ -470,6 +498,7 @@ int main(void)
         BACKEND_TEST(single_steps_carry_into_the_billions),
         BACKEND_TEST(new_bounds_hold_for_a_busy_counter),
         BACKEND_TEST(a_key_replays_for_a_day),
+        BACKEND_TEST(keys_replay_on_busy_and_new_counters),
         BACKEND_TEST(blocks_are_remembered),
         BACKEND_TEST(a_lease_keeps_only_its_own_headroom),
         BACKEND_TEST(putting_never_lowers),

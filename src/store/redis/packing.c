@@ -10,8 +10,8 @@ enum {
     SERIAL_DIGITS = 19,
     EXACT_BITS = 53,
     DAY_BITS = 20,
-    SHORT_ASK_SIZE = 4 * WORD + BZ_STAMP_DIGITS + 2, /* these two are without their texts */
-    DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD + 3,
+    SHORT_ASK_SIZE = 5 * WORD + BZ_STAMP_DIGITS + 2, /* these two are without their texts */
+    DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD + 1,
     QUICK_ANSWER_SIZE = 1 + 6 * WORD,
     ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
 };
@@ -77,8 +77,7 @@ static char *put_details(char *out, const bz_reservation *reservation, int64_t n
 
 static bool is_quick(const bz_reservation *reservation)
 {
-    return reservation->purpose == BZ_FOR_NUMBERS && !reservation->key &&
-           reservation->least == reservation->count;
+    return reservation->purpose == BZ_FOR_NUMBERS && reservation->least == reservation->count;
 }
 
 /* Whether the script can do with the details of the ask before. */
@@ -111,23 +110,27 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     const bz_counter *counter = &reservation->counter;
     bz_script_call_add_key(call, shard->key, "");
 
-    const char *key = reservation->key ? reservation->key : "";
+    const char *key = reservation->key;
     const char *note = reservation->note ? reservation->note : "";
-    size_t details = before && is_like(ask, before)
-                         ? 0
-                         : DETAILS_SIZE + strlen(counter->families) + strlen(key) + strlen(note);
-    char *out = bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + details);
+    size_t request = key ? strlen("k") + strlen(key) + strlen(note) + 2 : 0;
+    size_t details = before && is_like(ask, before) ? 0 : DETAILS_SIZE + strlen(counter->families);
+    char *out =
+        bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + request + details);
     out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
     out = put_double(out, (double)ask->seen.count);
     out = put_double(out, (double)shard->token);
     out = put_double(out, (double)terms_of(ask, now_ms));
+    out = put_double(out, key ? (double)(now_ms + BZ_KEY_LIFE_MS) : 0);
     out = mempcpy(out, shard->stamp, BZ_STAMP_DIGITS);
     *out++ = 'c';
     out = put_text(out, counter->name);
+    if (key) {
+        out = put_text(put_text(stpcpy(out, "k"), key), note);
+    }
     if (details) {
         /* To the second, so that the asks of one second are alike. */
         out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
-        put_text(put_text(put_text(out, counter->families), key), note);
+        put_text(out, counter->families);
     }
 }
 

@@ -76,7 +76,7 @@ function Counter.rest_field(field)
     return 'r' .. sub(field, 2)
 end
 
-local function next_in(record)
+function Counter.next_in(record)
     if #record == HEAD_SIZE then
         local _, _, _, billions, units = struct.unpack(HEAD, record)
         return serial_of(billions, units)
@@ -92,7 +92,7 @@ function Counter.decode(shard, field, record)
         period, families, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
         block_end, skips = cmsgpack.unpack(rest)
     local counter = {
-        next = next_in(record), generation = generation, day = day, confirmed = confirmed,
+        next = Counter.next_in(record), generation = generation, day = day, confirmed = confirmed,
         written = written, written_at = written_at, grant = grant, room = room,
         raised_ms = raised_ms, raised_next = raised_next, period = period, families = families,
         ends_ms = ends_ms, keep = keep, created_ms = created_ms, created_next = created_next,

@@ -3,24 +3,31 @@
 -- trip. So this has no function, and comes before the rest of the script is defined.
 --
 -- KEYS: each reservation's shard, then any other keys that they use. ARGV: the packed asks. Each is
--- an amount (0 if it is not for here), the count of writes seen, the token, the terms, the stamp
--- and the field; then details for the rest of the script, unless they are as in the ask before.
+-- an amount (0 if it is not for here), the count of writes seen, the token, the terms, when its
+-- request key ends, the stamp and the field; then, unless that time is 0, the key and its note;
+-- then details for the rest of the script, unless they are as in the ask before.
 -- The reply is the answers, joined. From here, that is the counter's new head.
 local call, pack, read, keys, asks = redis.call, struct.pack, struct.unpack, KEYS, ARGV
-local ASK = '<ddddc15s'
 local total = #asks
 local answers = total > 1 and {} or nil
-local held -- the fields of reservations that are not for here, which later ones must not overtake
-local left -- by index, the details of those
+local held -- the fields and keys of unfinished reservations, which later ones must not overtake
+local left -- by index, what the rest of the script needs to finish those
 local detailed, details_at
 
 for index = 1, total do
     local key, ask, answer = keys[index], asks[index], nil
-    local amount, count_seen, token, terms, its_stamp, field, at = read(ASK, ask)
+    local amount, count_seen, token, terms, key_ends_ms, its_stamp, field, at =
+        read('<dddddc15s', ask)
+    local request, note
+    if key_ends_ms > 0 then
+        request, note, at = read('ss', ask, at)
+    end
     if at <= #ask then
         detailed, details_at = ask, at
     end
-    local counts = amount > 0 and its_stamp == stamp and not (held and held[field])
+    local counts = amount > 0 and its_stamp == stamp
+        and not (held and (held[field] or held[request]))
+        and not (request and call('HEXISTS', key .. ':keys', request) == 1)
         and call('HGET', key, ':counts')
     if counts and #counts == COUNTS_SIZE then
         local count, confirmed, dirty, its_token = read(COUNTS, counts)
@@ -44,9 +51,15 @@ for index = 1, total do
             end
         end
     end
-    if not answer then
+    if not answer or request then
         held, left, answers = held or {}, left or {}, answers or {}
-        held[field], left[index], answers[index] = true, sub(detailed, details_at), ''
+        held[field], answers[index] = not answer, answer or ''
+        if request then
+            held[request] = true
+        end
+        left[index] = { amount = amount, count_seen = count_seen, token = token, terms = terms,
+                        field = field, key = request, note = note, key_ends_ms = key_ends_ms,
+                        answer = answer, details = not answer and sub(detailed, details_at) }
     elseif answers then
         answers[index] = answer
     else

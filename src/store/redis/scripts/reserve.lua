@@ -1,24 +1,21 @@
--- Every other reservation. An answer packs the outcome, the shard's count and confirmed count, the
--- first serial, the amount, the write to wait for, wishes, and any earlier note. The one that asks
--- for tending is a letter alone.
+-- Every other reservation, and the request keys of the usual ones. An answer packs the outcome, the
+-- shard's count and confirmed count, the first serial, the amount, the write to wait for, wishes,
+-- and any earlier note. The one that asks for tending is a letter alone.
 local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
-local KEY_LIFE_MS = DAY_MS
 
-local function read_ask(index, details)
-    local quick_amount, count_seen, token, terms, _, field = struct.unpack(ASK, ARGV[index])
+local function read_details(ask)
     local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
-        families, key, note = struct.unpack('<c1c1c19c19dddddddsss', details)
-    if quick_amount > 0 then
-        amount, least = quick_amount, quick_amount
-    end
+        families = struct.unpack('<c1c1c19c19ddddddds', ask.details)
+    local quick = ask.amount > 0
     return {
-        token = token, field = field, count_seen = count_seen, terms = terms,
-        quick_details = quick_amount > 0 and details,
+        token = ask.token, field = ask.field, count_seen = ask.count_seen, terms = ask.terms,
+        key = ask.key, key_ends_ms = ask.key_ends_ms, note = ask.note,
+        quick_details = quick and ask.details,
+        amount = quick and ask.amount or amount, least = quick and ask.amount or least,
         block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
-        daily = daily == 'd', start = start, limit = limit, amount = amount, least = least,
-        headroom = headroom, period = period, ends_ms = ends_ms, keep = keep, now_ms = now_ms,
-        families = families, key = key ~= '' and 'k' .. key, note = note,
+        daily = daily == 'd', start = start, limit = limit, headroom = headroom, period = period,
+        ends_ms = ends_ms, keep = keep, now_ms = now_ms, families = families,
     }
 end
 
@@ -44,6 +41,11 @@ local function replay(shard, ask)
     end
 end
 
+local function remember_key(shard_key, ask, first, wait_for)
+    redis.call('HSET', shard_key .. ':keys', ask.key,
+               cmsgpack.pack(first, wait_for, ask.key_ends_ms, ask.note))
+end
+
 local function save(shard, counter, ask, first, wait_for)
     shard.counters[ask.field] = counter
     local head, rest = Counter.save(shard, ask.field, counter, ask)
@@ -52,9 +54,9 @@ local function save(shard, counter, ask, first, wait_for)
         and counter.confirmed == counter.written then
         redis.call('HSET', shard.key, ':newest',
                    cmsgpack.pack(ask.quick_details, ask.amount, head, rest))
-    elseif first and ask.key then
-        redis.call('HSET', shard.key .. ':keys', ask.key,
-                   cmsgpack.pack(first, wait_for, ask.now_ms + KEY_LIFE_MS, ask.note))
+    end
+    if first and ask.key then
+        remember_key(shard.key, ask, first, wait_for)
     end
 end
 
@@ -63,9 +65,7 @@ local function enter_in_ledger(shard, counter, ask, first, amount)
     local fields, name = shard.ledger.fields, sub(ask.field, 2)
     shard.counters[ask.field], shard.ledger.last_asks[ask.field] = counter, ask
     Shard.count_write(shard, true)
-    if ask.key then
-        fields[ask.key] = cmsgpack.pack(first, counter.written_at, 0, ask.note)
-    end
+    fields[ask.key] = cmsgpack.pack(first, counter.written_at, 0, ask.note)
     for offset = 0, amount - 1 do
         fields['e' .. plus(first, offset) .. name] = ask.note
     end
@@ -164,8 +164,7 @@ end
 -- Reservations on one shard share what has been read of it.
 local shards = {}
 
-local function attend(index, details)
-    local key, ask = KEYS[index], read_ask(index, details)
+local function attend(key, ask)
     local shard = shards[key] or Shard.load(key)
     if not Shard.is_as_seen(shard, ask.token, ask.count_seen) then
         return TEND
@@ -181,8 +180,11 @@ local function attend(index, details)
 end
 
 for index = 1, total do
-    if left[index] then
-        answers[index] = attend(index, left[index])
+    local ask = left[index]
+    if ask and ask.answer then
+        remember_key(KEYS[index], ask, plus(Counter.next_in(ask.answer), -ask.amount), 0)
+    elseif ask then
+        answers[index] = attend(KEYS[index], read_details(ask))
     end
 end
 for _, shard in pairs(shards) do
