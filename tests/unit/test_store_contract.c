@@ -142,12 +142,14 @@ static void keys_replay_on_busy_and_new_counters(void **state)
     backend_go_to_day(self, 10);
     bz_counter busy = backend_daily("A#|10", 10);
     bz_counter fresh = backend_daily("B#|10", 10);
+    bz_counter other = backend_daily("C#|10", 10);
     assert_int_equal(backend_take(self, busy, 2), 1);
+    assert_int_equal(backend_take(self, other, 2), 1);
     const bz_reservation asked[] = {
         {.counter = fresh, .count = 2, .least = 2, .key = "0a", .note = "first"},
         {.counter = busy, .count = 3, .least = 3, .key = "0b", .note = "second"},
         {.counter = busy, .count = 1, .least = 1},
-        {.counter = fresh, .count = 3, .least = 3, .key = "0b", .note = "second"},
+        {.counter = other, .count = 3, .least = 3, .key = "0b", .note = "second"},
         {.counter = fresh, .count = 1, .least = 1, .key = "0c", .note = "third"},
     };
     const uint64_t firsts[] = {1, 3, 6, 3, 3};
@@ -162,6 +164,7 @@ static void keys_replay_on_busy_and_new_counters(void **state)
         }
     }
     assert_int_equal(backend_take(self, fresh, 1), 4);
+    assert_int_equal(backend_take(self, other, 1), 3);
 }
 
 static void blocks_are_remembered(void **state)

@@ -113,7 +113,9 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     const char *key = reservation->key;
     const char *note = reservation->note ? reservation->note : "";
     size_t request = key ? strlen("k") + strlen(key) + strlen(note) + 2 : 0;
-    size_t details = before && is_like(ask, before) ? 0 : DETAILS_SIZE + strlen(counter->families);
+    size_t details = ask->brief || (before && is_like(ask, before))
+                         ? 0
+                         : DETAILS_SIZE + strlen(counter->families);
     char *out =
         bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + request + details);
     out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
@@ -132,6 +134,11 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
         out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
         put_text(out, counter->families);
     }
+}
+
+bool bz_answer_is_quick(const redisReply *reply)
+{
+    return *bz_reply_text(reply) == 'q';
 }
 
 bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked)

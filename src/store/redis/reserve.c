@@ -31,6 +31,7 @@ typedef struct bz_reserver {
     size_t item_count;
     size_t item_room;
     bool was_lone;
+    GString *quick_counter; /* of the last trip, if it was lone and quick */
     size_t call_count;
     size_t weights[CALLS_MAX];
     size_t read[CALLS_MAX]; /* bytes of each reply */
@@ -41,6 +42,7 @@ bz_reserver *bz_reserver_new(void)
 {
     bz_reserver *reserver = g_new0(bz_reserver, 1);
     pthread_mutex_init(&reserver->lock, NULL);
+    reserver->quick_counter = g_string_new(NULL);
     return reserver;
 }
 
@@ -49,6 +51,7 @@ void bz_reserver_free(bz_reserver *reserver)
     for (size_t index = 0; index < CALLS_MAX; index++) {
         bz_script_call_clear(&reserver->calls[index]);
     }
+    g_string_free(reserver->quick_counter, TRUE);
     g_free(reserver->items);
     g_free(reserver);
 }
@@ -100,7 +103,8 @@ static bool admit(bz_redis *redis, bz_reservation *reservation)
     return !held && reservation->status == BIZID_OK;
 }
 
-static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t count, int64_t now_ms)
+static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t count, bool brief,
+                 int64_t now_ms)
 {
     bz_reserver *reserver = redis->reserver;
     if (count > reserver->item_room) {
@@ -115,7 +119,7 @@ static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t co
         if (admit(redis, reservations[index])) {
             unsigned shard = reservations[index]->counter.shard;
             item *each = &items[reserver->item_count++];
-            each->ask = (bz_ask){reservations[index], redis->memory.shards[shard]};
+            each->ask = (bz_ask){reservations[index], redis->memory.shards[shard], brief};
             each->call = call_for(redis, shard);
             reserver->weights[each->call - reserver->calls] += weight_of(reservations[index]);
             const bz_ask *before =
@@ -221,6 +225,29 @@ static void take_replies_as_confirmed(bz_redis *redis, item *items, const item *
     }
 }
 
+static void make_trip(bz_redis *redis, bz_reservation *const *reservations, size_t count,
+                      int64_t now_ms, int64_t deadline)
+{
+    bz_reserver *reserver = redis->reserver;
+    /* In a crowd of callers, a lone trip comes between two full ones. */
+    bool lone = count == 1 && reservations[0]->count == 1;
+    bool watched = lone && reserver->was_lone;
+    reserver->was_lone = lone;
+    /* A counter that was quick a moment ago nearly always is again. */
+    bool brief = lone && strcmp(reservations[0]->counter.name, reserver->quick_counter->str) == 0;
+    for (bool again = true; again; brief = false) {
+        plan(redis, reservations, count, brief, now_ms);
+        reserver->calls[0].lone = watched;
+        bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
+        const redisReply *reply = reserver->call_count > 0 ? reserver->calls[0].reply : NULL;
+        bool quick = lone && bz_answer_is_quick(reply);
+        if (!quick || !brief) {
+            g_string_assign(reserver->quick_counter, quick ? reservations[0]->counter.name : "");
+        }
+        again = brief && reply && !quick;
+    }
+}
+
 void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
                       int64_t now_ms, int64_t deadline)
 {
@@ -228,12 +255,7 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     bz_reserver *reserver = redis->reserver;
     now_ms = CLAMP(now_ms, 0, LAST_DAY * BZ_DAY_MS);
     pthread_mutex_lock(&reserver->lock);
-    plan(redis, reservations, count, now_ms);
-    /* In a crowd of callers, a lone trip comes between two full ones. */
-    bool lone = count == 1 && reservations[0]->count == 1;
-    reserver->calls[0].lone = lone && reserver->was_lone;
-    reserver->was_lone = lone;
-    bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
+    make_trip(redis, reservations, count, now_ms, deadline);
 
     item *items = reserver->items;
     const item *end = items + reserver->item_count;

@@ -5,7 +5,8 @@
 -- KEYS: each reservation's shard, then any other keys that they use. ARGV: the packed asks. Each is
 -- an amount (0 if it is not for here), the count of writes seen, the token, the terms, when its
 -- request key ends, the stamp and the field; then, unless that time is 0, the key and its note;
--- then details for the rest of the script, unless they are as in the ask before.
+-- then details for the rest of the script, unless they are as in the ask before. A lone ask may go
+-- without, and gets an empty reply if they are needed.
 -- The reply is the answers, joined. From here, that is the counter's new head.
 local call, pack, read, keys, asks = redis.call, struct.pack, struct.unpack, KEYS, ARGV
 local total = #asks
@@ -40,7 +41,7 @@ for index = 1, total do
                 call('HSET', key, ':counts', pack(COUNTS, count + 1, confirmed, dirty, token),
                      field, answer)
             end
-        elseif head == '' then
+        elseif head == '' and detailed then
             -- A day's counters begin in crowds, and all alike: see Shard.write().
             local its_details, its_amount, its_head, rest =
                 cmsgpack.unpack(call('HGET', key, ':newest') or '')
@@ -51,7 +52,9 @@ for index = 1, total do
             end
         end
     end
-    if not answer or request then
+    if not answer and not detailed then
+        return ''
+    elseif not answer or request then
         held, left, answers = held or {}, left or {}, answers or {}
         held[field], answers[index] = not answer, answer or ''
         if request then
