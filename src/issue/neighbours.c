@@ -16,11 +16,6 @@ static int by_text(const void *a, const void *b, void *unused)
     return strcmp(a, b);
 }
 
-static int by_place(const void *a, const void *b)
-{
-    return (int)*(const guint *)a - (int)*(const guint *)b;
-}
-
 bz_neighbours *bz_neighbours_new(const GPtrArray *history)
 {
     bz_neighbours *neighbours = g_new0(bz_neighbours, 1);
@@ -54,10 +49,10 @@ static void catch_up(bz_neighbours *neighbours)
     }
 }
 
-static void gather(GArray *found, const GArray *places)
+static void mark(char *is_near, const GArray *places)
 {
-    if (places) {
-        g_array_append_vals(found, places->data, places->len);
+    for (guint i = 0; places && i < places->len; i++) {
+        is_near[g_array_index(places, guint, i)] = true;
     }
 }
 
@@ -65,20 +60,21 @@ GPtrArray *bz_neighbours_of(bz_neighbours *neighbours, const bz_definition *defi
 {
     catch_up(neighbours);
     g_autofree char *lead = lead_of(definition);
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(guint));
+    /* Marks give the history's order with no sort, which would be slow where all are near. */
+    g_autofree char *is_near = g_malloc0(neighbours->filed + 1);
     for (GTreeNode *longer = g_tree_lower_bound(neighbours->places, lead);
          longer && g_str_has_prefix(g_tree_node_key(longer), lead);
          longer = g_tree_node_next(longer)) {
-        gather(found, g_tree_node_value(longer));
+        mark(is_near, g_tree_node_value(longer));
     }
     for (size_t shorter = strlen(lead); shorter-- > 0;) {
         lead[shorter] = '\0';
-        gather(found, g_tree_lookup(neighbours->places, lead));
+        mark(is_near, g_tree_lookup(neighbours->places, lead));
     }
-    g_array_sort(found, by_place);
-    GPtrArray *definitions = g_ptr_array_sized_new(found->len);
-    for (guint i = 0; i < found->len; i++) {
-        g_ptr_array_add(definitions, neighbours->history->pdata[g_array_index(found, guint, i)]);
+    GPtrArray *definitions = g_ptr_array_new();
+    const char *end = is_near + neighbours->filed;
+    for (const char *at = is_near; (at = memchr(at, true, (size_t)(end - at))); at++) {
+        g_ptr_array_add(definitions, neighbours->history->pdata[at - is_near]);
     }
     return definitions;
 }
