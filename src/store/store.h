@@ -58,11 +58,11 @@ typedef struct bz_ticket {
 
 typedef struct bz_reservation {
     bz_counter counter;
-    bz_purpose purpose;
     uint64_t count;
     uint64_t least;   /* what will do when fewer than `count` are left */
     const char *key;  /* a hexadecimal digest of the request key, or NULL */
     const char *note; /* UTF-8 that is kept with the key and each ledger entry */
+    bz_purpose purpose;
 
     /* BIZID_OK; BIZID_EXHAUSTED, with the counter's value in `first` and no message;
      * BIZID_INVALID for a pruned period; BIZID_CONFLICT for a gapless counter asked without the

@@ -103,7 +103,7 @@ static void close_idle_connections(const bz_http *http)
  * data. Shutting the same direction loses nothing, and has it look again. */
 static void point_out_closes(const bz_http *http)
 {
-    g_autofree struct pollfd *sockets = g_new(struct pollfd, http->exchanges.length);
+    struct pollfd *sockets = g_new(struct pollfd, http->exchanges.length);
     nfds_t count = 0;
     for (const GList *link = http->exchanges.head; link != NULL; link = link->next) {
         sockets[count++] = (struct pollfd){((const bz_exchange *)link->data)->socket, POLLRDHUP, 0};
@@ -114,6 +114,7 @@ static void point_out_closes(const bz_http *http)
             (void)shutdown(sockets[i].fd, SHUT_RD);
         }
     }
+    g_free(sockets);
 }
 
 static bool has_requests(const bz_http *http)
