@@ -61,7 +61,7 @@ GPtrArray *bz_neighbours_of(bz_neighbours *neighbours, const bz_definition *defi
     catch_up(neighbours);
     g_autofree char *lead = lead_of(definition);
     /* Marks give the history's order with no sort, which would be slow where all are near. */
-    g_autofree char *is_near = g_malloc0(neighbours->filed + 1);
+    char *is_near = g_malloc0(neighbours->filed + 1);
     for (GTreeNode *longer = g_tree_lower_bound(neighbours->places, lead);
          longer && g_str_has_prefix(g_tree_node_key(longer), lead);
          longer = g_tree_node_next(longer)) {
@@ -76,5 +76,6 @@ GPtrArray *bz_neighbours_of(bz_neighbours *neighbours, const bz_definition *defi
     for (const char *at = is_near; (at = memchr(at, true, (size_t)(end - at))); at++) {
         g_ptr_array_add(definitions, neighbours->history->pdata[at - is_near]);
     }
+    g_free(is_near);
     return definitions;
 }
