@@ -73,7 +73,7 @@ def _first_numbers(store: Store) -> Probe:
         forks: list[int] = []
 
         def count_forks() -> None:
-            forks.append(int(store.nodes[0].info("stats")["total_forks"]))
+            forks.append(store.forks())
         result = library(store, Series(next(names)), counters=1000, each_once=True, warm_up=0,
                          when_ready=count_forks)()
         count_forks()

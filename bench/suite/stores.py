@@ -63,6 +63,9 @@ class Store:
     def counter_count(self, series: Series) -> int:
         return int(self.report("status", series.name, "--limit", 1)["series"][0]["counter_count"])
 
+    def forks(self) -> int:
+        return int(self.nodes[0].info("stats")["total_forks"]) if self.nodes else 0
+
 
 def embedded(lab: Lab) -> Store:
     return Store(lab, str(lab.new_directory() / "store.db"), [])

@@ -50,10 +50,10 @@ def midnight(lab: Lab) -> Iterator[Case]:
 def _while_pruning(store: Store) -> Sample:
     old, count = Series("old"), store.lab.effort.size(100_000)
     fill(store, old, count, clock=int((time.time() - 100 * _DAY) * 1000))
-    forks = int(store.nodes[0].info("stats")["total_forks"]) if store.nodes else 0
+    forks = store.forks()
     sample = library(store, ORDERED, latency=True, pause=_FIRST_PRUNE_SECONDS - 2, seconds=6)()
     if store.nodes:
-        sample["forks"] = int(store.nodes[0].info("stats")["total_forks"]) - forks
+        sample["forks"] = store.forks() - forks
     pruned = count - store.counter_count(old)
     require(pruned, "nothing was pruned while calls were timed")
     return {**sample, "pruned": pruned}
