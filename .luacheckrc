@@ -3,7 +3,7 @@ max_line_length = 100
 
 -- A script is several files joined (scripts.cmake), so a file's top-level locals are for the later
 -- ones: they are unused where they stand (211), and look like globals where they are used.
-files['src/store/redis/scripts'] = {
+files['src/store/redis/lua'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
         'sub', 'format', 'plus', 'stamp',

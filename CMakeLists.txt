@@ -17,12 +17,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(BIZID_DEPS REQUIRED IMPORTED_TARGET GLOBAL ${BIZID_MODULES})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/base/*.c src/format/*.c src/store/*.c
-     src/issue/*.c src/manage/*.c)
+     src/issue/*.c src/catalog/*.c src/client/*.c src/admin/*.c)
 add_library(bizid_objects OBJECT ${library_sources})
 target_include_directories(bizid_objects PRIVATE include src)
 target_compile_options(bizid_objects PRIVATE ${BIZID_WARNINGS})
 target_link_libraries(bizid_objects PRIVATE PkgConfig::BIZID_DEPS Threads::Threads)
-include(src/store/redis/scripts/scripts.cmake)
+include(src/store/redis/lua/scripts.cmake)
 
 add_library(bizid_static STATIC $<TARGET_OBJECTS:bizid_objects>)
 target_link_libraries(bizid_static PUBLIC PkgConfig::BIZID_DEPS Threads::Threads m)
@@ -41,7 +41,7 @@ foreach(library bizid_static bizid_shared)
 endforeach()
 
 if(BIZID_COMMAND)
-  file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+  file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
   add_executable(bizid_command ${command_sources})
   target_include_directories(bizid_command PRIVATE src)
   target_compile_options(bizid_command PRIVATE ${BIZID_WARNINGS})

@@ -1,6 +1,6 @@
 /* Reads the command line into a call. */
-#ifndef BIZID_CLI_CALL_H
-#define BIZID_CLI_CALL_H
+#ifndef BZ_CLI_CALL_H
+#define BZ_CLI_CALL_H
 
 #include "cli/cli.h"
 

@@ -1,6 +1,6 @@
 /* What every command shares: its description, its arguments, the store, and messages. */
-#ifndef BIZID_CLI_H
-#define BIZID_CLI_H
+#ifndef BZ_CLI_CLI_H
+#define BZ_CLI_CLI_H
 
 #include <bizid/bizid.h>
 #include <glib.h>

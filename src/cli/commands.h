@@ -1,6 +1,6 @@
 /* The table of commands, and the flags that they share. */
-#ifndef BIZID_CLI_COMMANDS_H
-#define BIZID_CLI_COMMANDS_H
+#ifndef BZ_CLI_COMMANDS_H
+#define BZ_CLI_COMMANDS_H
 
 #include "cli/cli.h"
 

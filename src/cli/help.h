@@ -1,5 +1,5 @@
-#ifndef BIZID_CLI_HELP_H
-#define BIZID_CLI_HELP_H
+#ifndef BZ_CLI_HELP_H
+#define BZ_CLI_HELP_H
 
 #include "cli/cli.h"
 

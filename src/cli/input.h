@@ -1,6 +1,6 @@
 /* Files and standard input, read in bounded memory. The path "-" is standard input. */
-#ifndef BIZID_CLI_INPUT_H
-#define BIZID_CLI_INPUT_H
+#ifndef BZ_CLI_INPUT_H
+#define BZ_CLI_INPUT_H
 
 #include "cli/cli.h"
 

@@ -1,6 +1,6 @@
 /* Standard output: the library's reports as JSON or for people. No control character gets out. */
-#ifndef BIZID_CLI_OUTPUT_H
-#define BIZID_CLI_OUTPUT_H
+#ifndef BZ_CLI_OUTPUT_H
+#define BZ_CLI_OUTPUT_H
 
 #include "cli/cli.h"
 

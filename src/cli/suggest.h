@@ -1,6 +1,6 @@
 /* Errors for a mistyped command or flag, with the likeliest correction. */
-#ifndef BIZID_CLI_SUGGEST_H
-#define BIZID_CLI_SUGGEST_H
+#ifndef BZ_CLI_SUGGEST_H
+#define BZ_CLI_SUGGEST_H
 
 #include "cli/cli.h"
 

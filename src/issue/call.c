@@ -1,6 +1,6 @@
 #include "issue/call.h"
 
-#include "issue/process.h"
+#include "client/process.h"
 
 enum { POOL_MAX = 2048 };
 

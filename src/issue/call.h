@@ -2,7 +2,7 @@
 #ifndef BZ_ISSUE_CALL_H
 #define BZ_ISSUE_CALL_H
 
-#include "issue/runtime.h"
+#include "client/runtime.h"
 
 enum { BZ_RANGES_MAX = 3 };
 

@@ -1,7 +1,7 @@
 #include "issue/counter.h"
 
 #include "base/error.h"
-#include "format/counter_name.h"
+#include "format/parse/counter_name.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef BZ_ISSUE_COUNTER_H
 #define BZ_ISSUE_COUNTER_H
 
-#include "issue/definition.h"
+#include "catalog/definition.h"
 
 /* The wall clock of the definition's zone at that second. */
 bizid_status bz_definition_minute(const bz_definition *definition, int64_t seconds,

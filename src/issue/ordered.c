@@ -1,9 +1,9 @@
 /* Numbers straight from the store: ordered and gapless series, and any call with a request key. */
 #include "base/error.h"
+#include "client/maintenance.h"
 #include "issue/counter.h"
 #include "issue/issuer.h"
-#include "issue/keeper.h"
-#include "issue/key.h"
+#include "issue/request_key.h"
 #include "issue/warning.h"
 
 #include <inttypes.h>

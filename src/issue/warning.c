@@ -1,8 +1,8 @@
 #include "issue/warning.h"
 
-#include "format/counter_name.h"
+#include "client/process.h"
+#include "format/parse/counter_name.h"
 #include "issue/counter.h"
-#include "issue/process.h"
 
 #include <inttypes.h>
 

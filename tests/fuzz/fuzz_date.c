@@ -1,5 +1,5 @@
 /* The input as a document date, an instant and a time zone. */
-#include "format/zone.h"
+#include "format/time/zone.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* A template on the first line; the rest is read as a number, an INCR key and a counter's name. */
-#include "format/counter_name.h"
-#include "format/parse.h"
+#include "format/parse/counter_name.h"
+#include "format/parse/parse.h"
 
 typedef struct subject {
     bz_scrambler *scrambler;

@@ -1,7 +1,7 @@
 /* The input as the text of each reply that is read: INFO, CLUSTER NODES, an error, a redirection,
  * and what the scripts give. */
+#include "store/redis/net/reply.h"
 #include "store/redis/packing.h"
-#include "store/redis/reply.h"
 
 #include <string.h>
 

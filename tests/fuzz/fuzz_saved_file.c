@@ -1,7 +1,7 @@
 /* Any bytes as a list of numbers, and as a file of series. */
-#include "manage/lookup.h"
-#include "manage/number_list.h"
-#include "manage/series_file.h"
+#include "admin/input/lookup.h"
+#include "admin/input/number_list.h"
+#include "admin/input/series_file.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Lines of input: a template, a second one, then --reset, --fiscal-start, --per and --namespace. */
-#include "format/counter_name.h"
-#include "format/overlap.h"
-#include "format/parse.h"
+#include "format/overlap/overlap.h"
+#include "format/parse/counter_name.h"
+#include "format/parse/parse.h"
 
 static bool assert_same_counter(void *frame, const bz_reading *reading)
 {

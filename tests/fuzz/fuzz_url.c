@@ -1,5 +1,5 @@
 /* The input as a Redis URL. What is shown of one must name the same store, and hold no login. */
-#include "store/redis/address.h"
+#include "store/redis/net/address.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

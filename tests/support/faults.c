@@ -1,7 +1,7 @@
 #include "support/faults.h"
 
 #include "base/error.h"
-#include "issue/runtime.h"
+#include "client/runtime.h"
 
 fault_plan faults;
 

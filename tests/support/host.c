@@ -1,6 +1,6 @@
 #include "support/host.h"
 
-#include "issue/settings.h"
+#include "catalog/settings.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TEMPLATES_H
 #define TESTS_SUPPORT_TEMPLATES_H
 
-#include "format/frame.h"
+#include "format/print/binding.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Drawing a number allocates nothing above the store. */
-#include "issue/runtime.h"
+#include "client/runtime.h"
 #include "support/host.h"
 
 #include <semaphore.h>

@@ -1,4 +1,4 @@
-#include "format/date_part.h"
+#include "format/template/date_part.h"
 #include "support/templates.h"
 
 static const bz_month_day april = {4, 1};

@@ -1,6 +1,6 @@
 /* Moving a whole store, from each kind to the other. */
-#include "issue/runtime.h"
-#include "manage/copy_mark.h"
+#include "admin/copy_mark.h"
+#include "client/runtime.h"
 #include "support/operator.h"
 
 static host *open_other_kind(const host *source)

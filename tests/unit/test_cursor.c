@@ -1,5 +1,5 @@
 /* Busy cursors on the system's clock, which leave it to the kernel to say when a second ends. */
-#include "issue/alarm.h"
+#include "issue/block/alarm.h"
 #include "support/crowd.h"
 
 #include <signal.h>

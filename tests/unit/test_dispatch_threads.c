@@ -1,5 +1,5 @@
 /* Shared round trips, retries and the breaker, under planted faults. */
-#include "format/calendar.h"
+#include "format/time/calendar.h"
 #include "support/faults.h"
 
 #include <string.h>

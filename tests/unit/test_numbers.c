@@ -1,5 +1,5 @@
 /* What a caller gets from a series, whether it is ordered or draws from blocks. */
-#include "issue/runtime.h"
+#include "client/runtime.h"
 #include "support/host.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "format/overlap.h"
-#include "format/parse.h"
+#include "format/overlap/overlap.h"
+#include "format/parse/parse.h"
 #include "support/templates.h"
 
 static bool leads_agree(const bz_template *a, const bz_template *b)

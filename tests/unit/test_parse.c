@@ -1,5 +1,5 @@
-#include "format/counter_name.h"
-#include "format/parse.h"
+#include "format/parse/counter_name.h"
+#include "format/parse/parse.h"
 #include "support/templates.h"
 
 #define ORDER "SO{shop:7}{yyyyMMdd}{seq:5}"

@@ -1,4 +1,4 @@
-#include "store/redis/address.h"
+#include "store/redis/net/address.h"
 #include "support/temp_dir.h"
 
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "issue/snowflake_id.h"
+#include "issue/ids/snowflake_id.h"
 #include "support/site.h"
 #include "support/templates.h"
 

@@ -1,4 +1,4 @@
-#include "issue/uuid7.h"
+#include "issue/ids/uuid7.h"
 #include "support/site.h"
 #include "support/templates.h"
 

@@ -1,7 +1,7 @@
 #include "server/resp/reply.h"
 
 #include "base/digits.h"
-#include "format/copy.h"
+#include "format/print/copy.h"
 
 enum { HEADER_MAX = 24 };
 

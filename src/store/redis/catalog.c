@@ -1,8 +1,8 @@
 /* The catalog in Redis, and this host's copy of it for a recovery. */
 #include "base/error.h"
+#include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
-#include "store/redis/reply.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Calls to scripts/operate.lua, which takes and gives JSON. */
+/* Calls to lua/operate.lua, which takes and gives JSON. */
 #ifndef BZ_STORE_REDIS_OPERATION_H
 #define BZ_STORE_REDIS_OPERATION_H
 

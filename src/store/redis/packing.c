@@ -1,7 +1,7 @@
 #include "store/redis/packing.h"
 
 #include "base/digits.h"
-#include "store/redis/reply.h"
+#include "store/redis/net/reply.h"
 
 #include <string.h>
 

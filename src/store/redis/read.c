@@ -1,8 +1,8 @@
-/* Reading records, as scripts/records.lua gives them. */
+/* Reading records, as lua/records.lua gives them. */
 #include "base/error.h"
+#include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
-#include "store/redis/reply.h"
 
 #include <string.h>
 

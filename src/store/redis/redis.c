@@ -1,9 +1,9 @@
 #include "store/redis/redis.h"
 
 #include "base/error.h"
+#include "store/redis/net/reply.h"
 #include "store/redis/operations.h"
-#include "store/redis/reply.h"
-#include "store/redis/steward.h"
+#include "store/redis/safety/monitor.h"
 
 #include <sys/random.h>
 

@@ -1,12 +1,12 @@
 /* Reservations: one call of the reserving script for all of them, or on a Cluster one a shard. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "store/redis/disk.h"
+#include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
 #include "store/redis/packing.h"
-#include "store/redis/reply.h"
-#include "store/redis/steward.h"
+#include "store/redis/safety/disk.h"
+#include "store/redis/safety/monitor.h"
 
 #include <string.h>
 

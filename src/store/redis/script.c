@@ -2,7 +2,7 @@
 
 #include "base/digits.h"
 #include "base/error.h"
-#include "store/redis/reply.h"
+#include "store/redis/net/reply.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "store/redis/state.h"
 
 #include "base/error.h"
-#include "store/redis/reply.h"
-#include "store/redis/steward.h"
+#include "store/redis/net/reply.h"
+#include "store/redis/safety/monitor.h"
 
 #include <string.h>
 

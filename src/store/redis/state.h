@@ -3,8 +3,8 @@
 #define BZ_STORE_REDIS_STATE_H
 
 #include "base/thread.h"
-#include "store/redis/memory.h"
-#include "store/redis/reply.h"
+#include "store/redis/net/reply.h"
+#include "store/redis/safety/memory.h"
 
 typedef enum bz_urgency { BZ_UNHURRIED, BZ_SOON, BZ_NOW } bz_urgency;
 
@@ -15,7 +15,7 @@ typedef struct bz_notice {
 
 typedef struct bz_shard {
     char key[BZ_SHARD_KEY_SIZE];
-    uint64_t token; /* as in scripts/shard.lua */
+    uint64_t token; /* as in lua/shard.lua */
     char stamp[BZ_STAMP_DIGITS];
     bz_endpoint *owner;
     bz_endpoint *importer; /* a Cluster node that has the shard before it has the slot */

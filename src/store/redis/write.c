@@ -1,9 +1,9 @@
-/* Putting records and pruning them, through scripts/records.lua. */
+/* Putting records and pruning them, through lua/records.lua. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
-#include "store/redis/reply.h"
 
 #include <string.h>
 

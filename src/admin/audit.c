@@ -1,0 +1,260 @@
+#include "admin/records.h"
+#include "admin/report.h"
+#include "admin/void.h"
+#include "base/error.h"
+#include "format/parse/counter_name.h"
+#include "issue/request_details.h"
+
+#include <string.h>
+
+typedef struct totals {
+    char first[BIZID_NUMBER_MAX + 1];
+    char last[BIZID_NUMBER_MAX + 1];
+    uint64_t issued;
+    uint64_t voided;
+    uint64_t lost;
+} totals;
+
+typedef struct audit {
+    bz_runtime *runtime;
+    const bz_definition *definition;
+    const bizid_pair *params;
+    bz_minute date; /* -1 for any */
+    bool (*visit)(void *context, const bizid_entry *entry);
+    void *context;
+    bool wanted; /* the visitor has not had enough */
+    GArray *counters;
+    GStringChunk *strings;
+    totals all;
+    bizid_status status; /* of reading an entry */
+    bizid_error *error;
+} audit;
+
+/* One counter's ledger, while it is read. */
+typedef struct ledger {
+    audit *whole;
+    const bz_record *counter;
+    char *label;
+    uint64_t expected; /* the next serial to account for */
+    totals own;
+} ledger;
+
+/* ---- Choosing counters ---- */
+
+static bool collect_counter(void *context, const bz_record *counter)
+{
+    audit *whole = context;
+    const bz_template *template = whole->definition->template;
+    bool in_period = whole->date < 0 || whole->definition->facts->reset == BZ_NEVER ||
+                     (counter->period <= whole->date &&
+                      whole->date < bz_template_period_end(template, MAX(counter->period, 0)));
+    if (counter->gapless && counter->ledger_first < counter->next && in_period &&
+        bz_counter_belongs(template, counter->name)) {
+        bz_record kept = bz_record_keep(counter, whole->strings);
+        g_array_append_val(whole->counters, kept);
+    }
+    return true;
+}
+
+static int compare_counters(const void *left, const void *right)
+{
+    const bz_record *a = left;
+    const bz_record *b = right;
+    return a->period != b->period ? (a->period > b->period ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+/* Binds the parameters that the audit was given, and takes the rest from `others`. */
+static bizid_status bind_given(const audit *whole, const bizid_pair *others, bz_minute minute,
+                               bz_frame *frame, bizid_error *error)
+{
+    g_autoptr(GArray) params = g_array_new(true, true, sizeof(bizid_pair));
+    for (const bizid_pair *pair = whole->params; pair && pair->name; pair++) {
+        g_array_append_vals(params, pair, 1);
+    }
+    for (const bizid_pair *pair = others; pair->name; pair++) {
+        if (!bz_pairs_find(whole->params, pair->name)) {
+            g_array_append_vals(params, pair, 1);
+        }
+    }
+    return bz_frame_bind(whole->definition->template, (void *)params->data, minute, frame, error);
+}
+
+static bool keep_note(void *note, const bz_record *entry)
+{
+    bz_note_clear(note);
+    bz_note_read(entry->note, note, NULL);
+    return false;
+}
+
+/* A counter has the given parameters if putting them in its first request leads back to it. */
+static bizid_status has_given_params(audit *whole, const bz_record *counter, bool *has)
+{
+    *has = !whole->params || !whole->params->name;
+    if (*has) {
+        return BIZID_OK;
+    }
+    g_auto(bz_note) note = {0};
+    BZ_TRY(BZ_ASK(whole->runtime, entries, counter->shard, counter->name, counter->ledger_first,
+                  counter->next, keep_note, &note, whole->error));
+    const bizid_pair *others = note.count ? note.params : whole->definition->facts->samples;
+    bz_frame frame;
+    *has = bind_given(whole, others, note.count ? note.minute : MAX(counter->period, 0), &frame,
+                      NULL) == BIZID_OK &&
+           g_str_equal(frame.name, counter->name);
+    return BIZID_OK;
+}
+
+/* ---- Reading ledgers ---- */
+
+static void add_totals(totals *sum, const totals *more)
+{
+    if (!sum->first[0]) {
+        g_strlcpy(sum->first, more->first, sizeof sum->first);
+    }
+    if (more->last[0]) {
+        g_strlcpy(sum->last, more->last, sizeof sum->last);
+    }
+    sum->issued += more->issued;
+    sum->voided += more->voided;
+    sum->lost += more->lost;
+}
+
+static void account_for(ledger *book, const bz_frame *frame, bizid_entry entry)
+{
+    audit *whole = book->whole;
+    bizid_number number;
+    bz_form_print(&frame->form, whole->definition->scrambler, book->expected, &number);
+    if (!book->own.first[0]) {
+        memcpy(book->own.first, number.text, number.length + 1);
+    }
+    memcpy(book->own.last, number.text, number.length + 1);
+    entry.counter = book->label;
+    entry.number = number.text;
+    entry.serial = (int64_t)book->expected++;
+    whole->wanted = !whole->visit || whole->visit(whole->context, &entry);
+}
+
+static void account_for_lost(ledger *book, uint64_t end)
+{
+    bz_frame frame;
+    if (book->expected < end &&
+        bz_counter_frame(book->whole->definition->template, book->counter->name, &frame)) {
+        for (; book->whole->wanted && book->expected < MIN(end, frame.end); book->own.lost++) {
+            account_for(book, &frame, (bizid_entry){.state = "lost", .key = ""});
+        }
+    }
+}
+
+static bizid_status account_for_entry(ledger *book, const bz_record *record, bizid_error *error)
+{
+    g_auto(bz_note) note = {0};
+    bz_frame frame;
+    BZ_TRY(bz_note_read(record->note, &note, error));
+    BZ_TRY(bz_note_frame(&note, book->whole->definition, &frame, error));
+    bizid_entry entry = {.state = record->void_note ? "void" : "issued",
+                         .key = note.key ? note.key : "",
+                         .issued_at_ms = note.issued_at_ms};
+    json_t *void_note = record->void_note ? bz_void_note_read(record->void_note, &entry) : NULL;
+    ++*(record->void_note ? &book->own.voided : &book->own.issued);
+    book->expected = record->next;
+    account_for(book, &frame, entry);
+    json_decref(void_note);
+    return BIZID_OK;
+}
+
+static bool visit_entry(void *context, const bz_record *record)
+{
+    ledger *book = context;
+    audit *whole = book->whole;
+    account_for_lost(book, record->next);
+    if (whole->wanted) {
+        whole->status = account_for_entry(book, record, whole->error);
+    }
+    return whole->wanted && whole->status == BIZID_OK;
+}
+
+static json_t *describe_totals(const char *kind, const char *name, const totals *sum)
+{
+    return json_pack("{ss ss? ss? sI sI sI}", kind, name, "first",
+                     sum->first[0] ? sum->first : NULL, "last", sum->last[0] ? sum->last : NULL,
+                     "issued", (json_int_t)sum->issued, "void", (json_int_t)sum->voided, "lost",
+                     (json_int_t)sum->lost);
+}
+
+static bizid_status read_ledger(audit *whole, const bz_record *counter, json_t *summaries)
+{
+    bool chosen = false;
+    BZ_TRY(has_given_params(whole, counter, &chosen));
+    if (!chosen) {
+        return BIZID_OK;
+    }
+    g_autofree char *label = bz_counter_label(whole->definition->template, counter->name);
+    ledger book = {whole, counter, label, .expected = counter->ledger_first};
+    /* A retry goes on from `expected`, so the visitor sees no entry twice. */
+    BZ_TRY(BZ_ASK(whole->runtime, entries, counter->shard, counter->name, book.expected,
+                  counter->next, visit_entry, &book, whole->error));
+    BZ_TRY(whole->status);
+    account_for_lost(&book, counter->next);
+    add_totals(&whole->all, &book.own);
+    json_array_append_new(summaries, describe_totals("counter", label, &book.own));
+    return BIZID_OK;
+}
+
+static bizid_status read_request(audit *whole, const bizid_request *request, bizid_error *error)
+{
+    const bz_definition *definition = whole->definition;
+    if (definition->settings.mode != BZ_GAPLESS) {
+        return bz_fail(error, BIZID_INVALID,
+                       "%s keeps no ledger, because it is not gapless; \"bizid status\" shows its "
+                       "counters",
+                       definition->name);
+    }
+    if (request && request->date) {
+        BZ_TRY(bz_date_parse(request->date, definition->zone, &whole->date, error));
+    }
+    whole->params = request ? request->params : NULL;
+    bz_frame frame;
+    return bind_given(whole, definition->facts->samples, BZ_MINUTE_END / 2, &frame, error);
+}
+
+/* A scan passes over a missing shard, and the audit would look whole without its ledgers. */
+static bizid_status check_none_missing(bz_runtime *runtime, bizid_error *error)
+{
+    g_auto(bz_survey) survey = {0};
+    BZ_TRY(bz_survey_take(runtime, &survey, error));
+    if (survey.damage.missing) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "part of the store is missing, so the audit would be incomplete; run "
+                       "\"bizid recover\" first");
+    }
+    return BIZID_OK;
+}
+
+bizid_status bizid_audit(bizid_series *series, const bizid_request *request,
+                         bool (*visit)(void *context, const bizid_entry *entry), void *context,
+                         char **summary_json, bizid_error *error)
+{
+    g_autoptr(GArray) counters = g_array_new(false, false, sizeof(bz_record));
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+    audit whole = {.date = -1,
+                   .visit = visit,
+                   .context = context,
+                   .wanted = true,
+                   .counters = counters,
+                   .strings = strings,
+                   .error = error};
+    BZ_TRY(bz_runtime_get(series->store, &whole.runtime, error));
+    BZ_TRY(bz_series_definition(series, &whole.definition, error));
+    BZ_TRY(read_request(&whole, request, error));
+    BZ_TRY(check_none_missing(whole.runtime, error));
+    BZ_TRY(bz_each_counter(whole.runtime, BZ_ALL_SHARDS, collect_counter, &whole, error));
+    g_array_sort(counters, compare_counters);
+
+    json_auto_t *summaries = json_array();
+    for (guint i = 0; whole.wanted && i < counters->len; i++) {
+        BZ_TRY(read_ledger(&whole, &g_array_index(counters, bz_record, i), summaries));
+    }
+    json_t *summary = describe_totals("series", whole.definition->name, &whole.all);
+    json_object_set(summary, "counters", summaries);
+    return bz_report(summary, summary_json);
+}

@@ -1,0 +1,215 @@
+/* The target is halted before the source is retired, and resumed only when it is whole. So at no
+ * moment can both issue, and an interrupted copy is known by its halted target. */
+#include "admin/copy_mark.h"
+#include "admin/records.h"
+#include "admin/report.h"
+#include "base/error.h"
+
+#include <string.h>
+
+typedef struct side {
+    bz_runtime *runtime;
+    const char *address;
+    bz_survey survey;
+} side;
+
+static void clear_side(side *it)
+{
+    bz_survey_clear(&it->survey);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(side, clear_side)
+
+static bizid_status open_side(bizid_store *store, side *it, bizid_error *error)
+{
+    BZ_TRY(bz_runtime_get(store, &it->runtime, error));
+    it->address = it->runtime->backend->address;
+    return BIZID_OK;
+}
+
+static bool note_any(void *any, const bz_record *record)
+{
+    *(bool *)any = !bz_is_copy_mark(record);
+    return bz_is_copy_mark(record);
+}
+
+static bizid_status check_used(const side *it, bool *used, bizid_error *error)
+{
+    *used = it->survey.entries->len > 0;
+    return *used
+               ? BIZID_OK
+               : BZ_ASK(it->runtime, scan, BZ_ALL_SHARDS, BZ_RECORD_COUNTER, note_any, used, error);
+}
+
+static bizid_status check_source(side *source, bizid_error *error)
+{
+    BZ_TRY(bz_survey_take(source->runtime, &source->survey, error));
+    const bz_damage *damage = &source->survey.damage;
+    if (damage->missing || (!damage->retired && (damage->stopped || damage->catalog_stopped))) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "%s is stopped or not initialised, so its counters cannot be trusted; see "
+                       "\"bizid doctor\"",
+                       source->address);
+    }
+    bool used = false;
+    BZ_TRY(check_used(source, &used, error));
+    if (!used) {
+        return bz_fail(error, BIZID_INVALID, "%s holds nothing to copy; check its address",
+                       source->address);
+    }
+    return BIZID_OK;
+}
+
+/* Only the store that it was retired for may have its counters, and only until that is whole. */
+static bizid_status check_unfinished(const side *source, side *target, bizid_error *error)
+{
+    const char *successor = source->survey.damage.successor;
+    const bz_damage *damage = &target->survey.damage;
+    if (g_str_equal(successor, target->address)) {
+        BZ_TRY(bz_survey_take(target->runtime, &target->survey, error));
+    }
+    if (!damage->stopped || damage->missing || damage->rolled_back || damage->retired) {
+        return bz_fail(error, BIZID_CONFLICT,
+                       "%s was retired when it was copied to %s, and another copy would repeat "
+                       "that store's numbers; use that store, or copy from it",
+                       source->address, successor);
+    }
+    return BIZID_OK;
+}
+
+static bizid_status check_suitable(const side *source, const side *target, bizid_error *error)
+{
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->survey.entries, source->survey.secret);
+    g_autoptr(GPtrArray) live = g_ptr_array_new();
+    g_autoptr(GPtrArray) history = g_ptr_array_new();
+    BZ_TRY(bz_catalog_live(catalog, live, error));
+    BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
+    bool same_secret = memcmp(source->survey.secret, target->survey.secret, BZ_SECRET_SIZE) == 0;
+    for (guint i = 0; !same_secret && i < history->len; i++) {
+        const bz_definition *definition = history->pdata[i];
+        if (definition->scrambler) {
+            return bz_fail(error, BIZID_CONFLICT,
+                           "%s has a secret of its own, with which %s would repeat its scrambled "
+                           "numbers; copy to a store that was never initialised, such as a new "
+                           "file or another database number",
+                           target->address, definition->name);
+        }
+    }
+    for (guint i = 0; i < live->len; i++) {
+        if (((bz_definition *)live->pdata[i])->settings.mode == BZ_GAPLESS) {
+            return BZ_ASK(target->runtime, check_gapless, error);
+        }
+    }
+    return BIZID_OK;
+}
+
+static bizid_status check_unused(side *target, const bizid_error *refusal, bizid_error *error)
+{
+    BZ_TRY(bz_survey_take(target->runtime, &target->survey, error));
+    if (target->survey.damage.missing) {
+        return bz_fail(error, BIZID_CONFLICT, "%s", refusal->message);
+    }
+    bool used = false;
+    BZ_TRY(check_used(target, &used, error));
+    if (used || target->survey.damage.retired) {
+        return bz_fail(error, BIZID_CONFLICT,
+                       "%s has been used, and stores cannot be merged; copy to a new one",
+                       target->address);
+    }
+    return BIZID_OK;
+}
+
+static bizid_status hand_over(side *source, side *target, bizid_error *error)
+{
+    bizid_error refusal = {.message = "the target has lost part of its store"};
+    bizid_status status = BZ_ASK(target->runtime, init, false, source->survey.secret, &refusal);
+    if (status != BIZID_OK && status != BIZID_CONFLICT) {
+        return bz_fail(error, status, "%s", refusal.message);
+    }
+    BZ_TRY(check_unused(target, &refusal, error));
+    BZ_TRY(check_suitable(source, target, error));
+    BZ_TRY(BZ_ASK(target->runtime, halt, BZ_ALL_SHARDS, error));
+    BZ_TRY(check_unused(target, &refusal, error));
+    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_BEGUN, error));
+    BZ_TRY(BZ_ASK(source->runtime, retire, target->address, error));
+    /* Series may have been added, or another copy have come first, up to that moment. */
+    BZ_TRY(check_source(source, error));
+    return check_unfinished(source, target, error);
+}
+
+typedef struct transfer {
+    bz_writer writer;
+    json_int_t counters;
+    json_int_t entries;
+    bizid_status status;
+    bizid_error *error;
+} transfer;
+
+static bool move_record(void *context, const bz_record *record)
+{
+    transfer *state = context;
+    if (bz_is_copy_mark(record)) {
+        return true;
+    }
+    state->counters += record->kind == BZ_RECORD_COUNTER;
+    state->entries += record->kind == BZ_RECORD_ENTRY;
+    /* A head start that never jumped raises nothing, but would stretch a real floor's period. */
+    if (record->kind != BZ_RECORD_FLOOR || record->next > 0) {
+        state->status = bz_writer_add(&state->writer, record, state->error);
+    }
+    return state->status == BIZID_OK;
+}
+
+static bizid_status move_all(const side *source, bz_shards shards, transfer *state)
+{
+    /* Floors and marks go last, or they would raise or refuse counters that were there first. */
+    const unsigned kinds[] = {BZ_RECORD_COUNTER, BZ_RECORD_KEY | BZ_RECORD_ENTRY,
+                              BZ_RECORD_FLOOR | BZ_RECORD_PRUNED};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        BZ_TRY(BZ_ASK(source->runtime, scan, shards, kinds[i], move_record, state, state->error));
+        BZ_TRY(state->status);
+        BZ_TRY(bz_writer_flush(&state->writer, state->error));
+    }
+    return BIZID_OK;
+}
+
+static bizid_status fill_target(const side *source, const side *target, char **json,
+                                bizid_error *error)
+{
+    bz_shards shards = target->survey.damage.stopped;
+    /* Only the caller that halted a shard may resume it, and that may have been an earlier run. */
+    BZ_TRY(BZ_ASK(target->runtime, halt, shards, error));
+    BZ_TRY(bz_survey_append(&source->survey, target->survey.entries->len, target->runtime, error));
+    transfer state = {.writer = {.runtime = target->runtime, .mode = BZ_PUT_RAISE}, .error = error};
+    bizid_status status = move_all(source, shards, &state);
+    bz_writer_clear(&state.writer);
+    BZ_TRY(status);
+    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_WHOLE, error));
+
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->survey.entries, source->survey.secret);
+    g_autoptr(GPtrArray) live = g_ptr_array_new();
+    BZ_TRY(bz_catalog_live(catalog, live, error));
+    BZ_TRY(BZ_ASK(target->runtime, resume, shards, source->survey.entries, error));
+    return bz_report(json_pack("{sI sI sI}", "series", (json_int_t)live->len, "counters",
+                               state.counters, "entries", state.entries),
+                     json);
+}
+
+bizid_status bizid_copy(bizid_store *source_store, bizid_store *target_store, char **json,
+                        bizid_error *error)
+{
+    g_auto(side) source = {0};
+    g_auto(side) target = {0};
+    BZ_TRY(open_side(source_store, &source, error));
+    BZ_TRY(open_side(target_store, &target, error));
+    BZ_TRY(check_source(&source, error));
+    BZ_TRY(source.survey.damage.retired ? check_unfinished(&source, &target, error)
+                                        : hand_over(&source, &target, error));
+    bz_runtime_revoke(source.runtime, BZ_ALL_SHARDS);
+    bizid_status status = fill_target(&source, &target, json, error);
+    bz_catalog_invalidate(target_store->catalog);
+    if (status != BIZID_OK) {
+        bz_error_prefix(error, "neither store can issue until the same copy is run again");
+    }
+    return status;
+}

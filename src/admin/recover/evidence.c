@@ -1,0 +1,86 @@
+#include "admin/recover/evidence.h"
+
+#include "admin/input/lookup.h"
+#include "admin/input/number_list.h"
+#include "base/error.h"
+#include "issue/counter.h"
+#include "issue/incr_key.h"
+
+typedef struct hearing {
+    bz_evidence *evidence;
+    bz_lookup lookup;
+    bool secret_lost;
+} hearing;
+
+static bizid_status note_number(void *context, const bz_found *found, bizid_error *error)
+{
+    hearing *state = context;
+    bz_evidence *evidence = state->evidence;
+    const bz_reading *reading = found->reading;
+    if (!reading) {
+        return bz_found_note_time(found, state->lookup.now_ms, &evidence->latest_id_ms, error);
+    }
+    /* Each counter scrambles in its own way. */
+    if (reading->frame.form.scrambled && !state->secret_lost) {
+        BZ_TRY(bz_found_check_whole(found, error));
+    }
+    bz_counter counter = bz_counter_of(found->definition, &reading->frame, reading->minute);
+    bz_tally_add(reading->lacks ? &evidence->untold : &evidence->counters, found->definition,
+                 &counter, reading->serial, reading->serial);
+    return BIZID_OK;
+}
+
+/* A key with a space in it would be taken from a mistyped "NUMBER tenant=7". */
+static bool note_plain_counter(bz_evidence *evidence, bz_slice line)
+{
+    g_autofree char *key = g_strndup(line.text, line.size);
+    char *equals = strrchr(key, '=');
+    guint64 value = 0;
+    if (!equals || equals == key || strlen(key) != line.size || strpbrk(key, " \t") ||
+        !g_ascii_string_to_unsigned(equals + 1, 10, 0, INT64_MAX, &value, NULL)) {
+        return false;
+    }
+    *equals = '\0';
+    char name[BZ_COUNTER_NAME_MAX + 1];
+    bz_counter counter;
+    if (bz_plain_counter(key, name, &counter, NULL) != BIZID_OK) {
+        return false;
+    }
+    bz_tally_add(&evidence->counters, NULL, &counter, value, value);
+    return true;
+}
+
+static bizid_status accept_line(void *context, bz_slice line, bizid_error *error)
+{
+    hearing *state = context;
+    bizid_status status = bz_lookup_qualified(&state->lookup, line, error);
+    return status == BIZID_NOT_FOUND && note_plain_counter(state->evidence, line) ? BIZID_OK
+                                                                                  : status;
+}
+
+bizid_status bz_evidence_read(const bizid_recovery *recovery, bz_catalog *catalog, bool secret_lost,
+                              int64_t now_ms, bz_evidence *evidence, bizid_error *error)
+{
+    *evidence = (bz_evidence){.counters = bz_tally_new(now_ms), .untold = bz_tally_new(now_ms)};
+    if (!recovery->evidence) {
+        return BIZID_OK;
+    }
+    g_autoptr(GPtrArray) definitions = g_ptr_array_new();
+    BZ_TRY(bz_lookup_definitions(catalog, definitions, error));
+    hearing state = {evidence, {definitions, NULL, now_ms, note_number, &state}, secret_lost};
+    const char *advice =
+        "check the export that made it or, if nothing was ever issued, add --skip 1";
+    bz_number_list list = {recovery->evidence, recovery->context,
+                           accept_line,        &state,
+                           definitions,        .if_empty = recovery->skip ? NULL : advice};
+    BZ_TRY(bz_number_list_read(&list, error));
+    evidence->given = true;
+    evidence->numbers = list.numbers;
+    return BIZID_OK;
+}
+
+void bz_evidence_clear(bz_evidence *evidence)
+{
+    bz_tally_clear(&evidence->counters);
+    bz_tally_clear(&evidence->untold);
+}

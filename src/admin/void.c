@@ -1,0 +1,110 @@
+#include "admin/void.h"
+
+#include "admin/input/lookup.h"
+#include "admin/input/text.h"
+#include "admin/records.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "issue/request_details.h"
+
+enum { REASON_BYTES_MAX = 1000 };
+
+typedef struct search {
+    bz_runtime *runtime;
+    const char *other_series; /* one that prints the number, but keeps no ledger */
+    const char *series;       /* a gapless one that prints it */
+    const bz_found *candidate;
+    bool issued;
+    bz_record entry; /* has a name once one is found */
+    char counter[BZ_COUNTER_NAME_MAX + 1];
+} search;
+
+json_t *bz_void_note_read(const char *text, bizid_entry *entry)
+{
+    json_t *note = json_loads(text, 0, NULL);
+    const char *reason = json_string_value(json_object_get(note, "reason"));
+    entry->reason = reason ? reason : "";
+    entry->voided_at_ms = json_integer_value(json_object_get(note, "at"));
+    return note;
+}
+
+/* Numbers that differ in a tail, or in a date finer than the reset, share a counter and serial. */
+static bool compare_with_entry(void *context, const bz_record *entry)
+{
+    search *state = context;
+    const bz_definition *definition = state->candidate->definition;
+    g_auto(bz_note) note = {0};
+    bz_frame frame;
+    if (bz_note_read(entry->note, &note, NULL) == BIZID_OK &&
+        bz_note_frame(&note, definition, &frame, NULL) == BIZID_OK) {
+        bizid_number issued;
+        bizid_number given;
+        bz_form_print(&frame.form, definition->scrambler, entry->next, &issued);
+        bz_form_print(&state->candidate->reading->frame.form, definition->scrambler, entry->next,
+                      &given);
+        state->issued = g_ascii_strcasecmp(issued.text, given.text) == 0;
+    }
+    return false;
+}
+
+static bizid_status consider(void *context, const bz_found *found, bizid_error *error)
+{
+    search *state = context;
+    if (found->definition->settings.mode != BZ_GAPLESS) {
+        state->other_series = found->definition->name;
+        return BIZID_OK;
+    }
+    BZ_TRY(bz_found_check_whole(found, error));
+    const bz_frame *frame = &found->reading->frame;
+    uint64_t serial = found->reading->serial;
+    state->series = found->definition->name;
+    state->candidate = found;
+    state->issued = false;
+    BZ_TRY(BZ_ASK(state->runtime, entries, frame->shard, frame->name, serial, serial + 1,
+                  compare_with_entry, state, error));
+    if (!state->issued) {
+        return BIZID_OK;
+    }
+    if (state->entry.name &&
+        (state->entry.next != serial || !g_str_equal(state->counter, frame->name))) {
+        return bz_fail(error, BIZID_INVALID,
+                       "that number is in more than one ledger; add series=NAME, such as series=%s",
+                       state->series);
+    }
+    g_strlcpy(state->counter, frame->name, sizeof state->counter);
+    state->entry = (bz_record){.kind = BZ_RECORD_ENTRY,
+                               .shard = frame->shard,
+                               .name = state->counter,
+                               .families = "",
+                               .next = serial};
+    return BIZID_OK;
+}
+
+bizid_status bizid_void(bizid_store *store, const char *number, const char *reason,
+                        bizid_error *error)
+{
+    if (!reason || bz_text_trim(bz_text_of(reason)).size == 0 ||
+        strlen(reason) > REASON_BYTES_MAX || !g_utf8_validate(reason, -1, NULL)) {
+        return bz_fail(error, BIZID_INVALID,
+                       "the ledger records why a number is void; give a reason of 1 to %d bytes of "
+                       "UTF-8",
+                       REASON_BYTES_MAX);
+    }
+    search state = {0};
+    BZ_TRY(bz_runtime_get(store, &state.runtime, error));
+    BZ_TRY(bz_lookup_in_store(store, number, consider, &state, error));
+    if (!state.series) {
+        return bz_fail(error, BIZID_INVALID,
+                       "%s belongs to %s, which is not gapless, and so has no ledger to void it in",
+                       BZ_SHOWN(number), state.other_series);
+    }
+    if (!state.entry.name) {
+        return bz_fail(error, BIZID_NOT_FOUND,
+                       "%s is not in the ledger of %s; \"bizid audit %s\" lists what was issued",
+                       BZ_SHOWN(number), state.series, state.series);
+    }
+    g_autofree char *note = bz_json_text(
+        json_pack("{ss sI}", "reason", reason, "at", (json_int_t)bz_now_ms(&store->options)));
+    state.entry.void_note = note;
+    return BZ_ASK(state.runtime, put, BZ_PUT_VOID, &state.entry, 1, NULL, error);
+}

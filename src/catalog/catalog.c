@@ -1,0 +1,328 @@
+#include "catalog/catalog.h"
+
+#include "base/error.h"
+#include "base/typed.h"
+#include "client/process.h"
+#include "format/template/characters.h"
+
+#include <string.h>
+
+typedef struct entry {
+    char *name; /* owns `json` too */
+    const char *json;
+    bz_definition *definition; /* NULL until it is needed */
+} entry;
+
+/* All of it is under the process lock, which is taken for one entry at a time. */
+struct bz_catalog {
+    GPtrArray *log;
+    GPtrArray *owned;    /* the log, and entries that a recovery has taken out of it */
+    GHashTable *latest;  /* entries by name */
+    GHashTable *handles; /* series by name */
+    bizid_series *newest;
+    uint8_t secret[BZ_SECRET_SIZE];
+    unsigned replacements; /* heard of */
+    unsigned loaded;       /* how many of those the log follows */
+};
+
+static entry *entry_new(char *line)
+{
+    entry *made = g_new0(entry, 1);
+    char *tab = strchr(line, '\t');
+    made->name = line;
+    made->json = tab ? tab + 1 : "";
+    if (tab) {
+        *tab = '\0';
+    }
+    return made;
+}
+
+static void entry_free(void *pointer)
+{
+    entry *doomed = pointer;
+    bz_definition_free(doomed->definition);
+    g_free(doomed->name);
+    g_free(doomed);
+}
+
+static bool is_removal(const entry *stored)
+{
+    return strcmp(stored->json, BZ_REMOVAL) == 0;
+}
+
+static void unsettle(bizid_series *series)
+{
+    bz_definition *old =
+        series ? (bz_definition *)atomic_exchange(&series->definition, NULL) : NULL;
+    if (old) {
+        old->superseded = true;
+        series->head_started_on = 0;
+        bz_end_epoch();
+    }
+}
+
+static void append(bz_catalog *catalog, char *line)
+{
+    entry *added = entry_new(line);
+    g_ptr_array_add(catalog->owned, added);
+    g_ptr_array_add(catalog->log, added);
+    g_hash_table_insert(catalog->latest, added->name, added);
+    unsettle(g_hash_table_lookup(catalog->handles, added->name));
+}
+
+static void start_again(bz_catalog *catalog)
+{
+    g_ptr_array_set_size(catalog->log, 0);
+    g_hash_table_remove_all(catalog->latest);
+    for (bizid_series *series = catalog->newest; series; series = series->older) {
+        unsettle(series);
+    }
+}
+
+bz_catalog *bz_catalog_new(const GPtrArray *entries, const uint8_t *secret)
+{
+    bz_catalog *catalog = g_new0(bz_catalog, 1);
+    catalog->log = g_ptr_array_new();
+    catalog->owned = g_ptr_array_new_with_free_func(entry_free);
+    catalog->latest = g_hash_table_new(g_str_hash, g_str_equal);
+    catalog->handles = g_hash_table_new(g_str_hash, g_str_equal);
+    if (secret) {
+        memcpy(catalog->secret, secret, BZ_SECRET_SIZE);
+    }
+    for (guint i = 0; entries && i < entries->len; i++) {
+        append(catalog, g_strdup(entries->pdata[i]));
+    }
+    return catalog;
+}
+
+void bz_catalog_free(bz_catalog *catalog)
+{
+    if (!catalog) {
+        return;
+    }
+    while (catalog->newest) {
+        bizid_series *series = catalog->newest;
+        catalog->newest = series->older;
+        g_free(series->name);
+        g_free(series);
+    }
+    g_hash_table_unref(catalog->handles);
+    g_hash_table_unref(catalog->latest);
+    g_ptr_array_unref(catalog->log);
+    g_ptr_array_unref(catalog->owned);
+    g_free(catalog);
+}
+
+/* Takes in what was read from `since` on, of which another thread may have added some meanwhile.
+ * False if the catalog was replaced during the read. */
+static bool merge(bz_catalog *catalog, unsigned replacements, size_t since, GPtrArray *lines,
+                  const uint8_t *secret)
+{
+    if (replacements != catalog->replacements) {
+        return false;
+    }
+    if (catalog->loaded != replacements) {
+        start_again(catalog);
+        catalog->loaded = replacements;
+    }
+    memcpy(catalog->secret, secret, BZ_SECRET_SIZE);
+    for (size_t i = catalog->log->len - since; i < lines->len; i++) {
+        append(catalog, g_steal_pointer(&lines->pdata[i]));
+    }
+    return true;
+}
+
+bizid_status bz_catalog_read(bz_catalog *catalog, bz_store *backend, bizid_error *error)
+{
+    for (bool merged = false; !merged;) {
+        bz_process_lock();
+        unsigned replacements = catalog->replacements;
+        size_t since = catalog->loaded == replacements ? catalog->log->len : 0;
+        bz_process_unlock();
+
+        g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+        uint8_t secret[BZ_SECRET_SIZE];
+        BZ_TRY(backend->ops->read_catalog(backend, since, lines, secret, error));
+
+        bz_process_lock();
+        merged = merge(catalog, replacements, since, lines, secret);
+        bz_process_unlock();
+    }
+    return BIZID_OK;
+}
+
+void bz_catalog_invalidate(bz_catalog *catalog)
+{
+    bz_process_lock();
+    catalog->replacements++;
+    bz_process_unlock();
+}
+
+void bz_catalog_secret(bz_catalog *catalog, uint8_t secret[BZ_SECRET_SIZE])
+{
+    bz_process_lock();
+    memcpy(secret, catalog->secret, BZ_SECRET_SIZE);
+    bz_process_unlock();
+}
+
+static bizid_status compile(bz_catalog *catalog, entry *stored, bizid_error *error)
+{
+    return stored->definition ? BIZID_OK
+                              : bz_definition_load(stored->name, stored->json, catalog->secret,
+                                                   &stored->definition, error);
+}
+
+static entry *live_entry(bz_catalog *catalog, const char *name)
+{
+    entry *stored = g_hash_table_lookup(catalog->latest, name);
+    return stored && !is_removal(stored) ? stored : NULL;
+}
+
+static bizid_status refuse_unknown(bz_catalog *catalog, const char *name, bizid_error *error)
+{
+    if (bz_is_template(name)) {
+        return bz_fail(error, BIZID_NOT_FOUND,
+                       "the template %s is not registered; define it with \"bizid series add\"",
+                       BZ_SHOWN(name));
+    }
+    g_autofree const char **names = g_new0(const char *, catalog->log->len + 1);
+    for (guint i = 0, count = 0; i < catalog->log->len; i++) {
+        const entry *stored = catalog->log->pdata[i];
+        if (stored == live_entry(catalog, stored->name)) {
+            names[count++] = stored->name;
+        }
+    }
+    const char *near = bz_nearest_word(name, names);
+    if (near) {
+        return bz_fail(error, BIZID_NOT_FOUND, "there is no series \"%s\"; did you mean \"%s\"?",
+                       BZ_SHOWN(name), near);
+    }
+    return bz_fail(error, BIZID_NOT_FOUND,
+                   "there is no series \"%s\"; see \"bizid series list\", or define it with "
+                   "\"bizid series add\"",
+                   BZ_SHOWN(name));
+}
+
+static bizid_status find(bz_catalog *catalog, const char *name, const bz_definition **definition,
+                         bizid_error *error)
+{
+    entry *stored = live_entry(catalog, name);
+    if (!stored) {
+        return refuse_unknown(catalog, name, error);
+    }
+    BZ_TRY(compile(catalog, stored, error));
+    *definition = stored->definition;
+    return BIZID_OK;
+}
+
+bizid_status bz_catalog_find(bz_catalog *catalog, const char *name,
+                             const bz_definition **definition, bizid_error *error)
+{
+    bz_process_lock();
+    bizid_status status = find(catalog, name, definition, error);
+    bz_process_unlock();
+    return status;
+}
+
+bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition,
+                              bizid_error *error)
+{
+    bz_process_lock();
+    bizid_status status = find(series->catalog, series->name, definition, error);
+    if (status == BIZID_OK) {
+        series->definition = *definition;
+    }
+    bz_process_unlock();
+    return status;
+}
+
+static bizid_status collect(bz_catalog *catalog, entry *stored, GPtrArray *definitions,
+                            bizid_error *error)
+{
+    bz_process_lock();
+    bizid_status status = compile(catalog, stored, error);
+    bz_process_unlock();
+    BZ_TRY(status);
+    g_ptr_array_add(definitions, stored->definition);
+    return BIZID_OK;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(bz_definition *const *)a)->name, (*(bz_definition *const *)b)->name);
+}
+
+bizid_status bz_catalog_live(bz_catalog *catalog, GPtrArray *definitions, bizid_error *error)
+{
+    g_autoptr(GPtrArray) live = g_ptr_array_new();
+    bz_process_lock();
+    for (guint i = 0; i < catalog->log->len; i++) {
+        entry *stored = catalog->log->pdata[i];
+        if (stored == live_entry(catalog, stored->name)) {
+            g_ptr_array_add(live, stored);
+        }
+    }
+    bz_process_unlock();
+    for (guint i = 0; i < live->len; i++) {
+        BZ_TRY(collect(catalog, live->pdata[i], definitions, error));
+    }
+    g_ptr_array_sort(definitions, by_name);
+    return BIZID_OK;
+}
+
+bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHashTable *live,
+                                size_t *length, bizid_error *error)
+{
+    bz_process_lock();
+    g_autoptr(GPtrArray) log = g_ptr_array_copy(catalog->log, NULL, NULL);
+    bz_process_unlock();
+    for (guint i = 0; i < log->len; i++) {
+        entry *stored = log->pdata[i];
+        if (!is_removal(stored)) {
+            BZ_TRY(collect(catalog, stored, definitions, error));
+        }
+        if (live && stored->definition) {
+            g_hash_table_insert(live, stored->name, stored->definition);
+        } else if (live) {
+            g_hash_table_remove(live, stored->name);
+        }
+    }
+    if (length) {
+        *length = log->len;
+    }
+    return BIZID_OK;
+}
+
+static bizid_series *add_handle(bz_catalog *catalog, bizid_store *store, const char *name)
+{
+    bizid_series *series = g_new0(bizid_series, 1);
+    series->store = store;
+    series->catalog = catalog;
+    series->name = g_strdup(name);
+    series->older = catalog->newest;
+    catalog->newest = series;
+    g_hash_table_insert(catalog->handles, series->name, series);
+    return series;
+}
+
+bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const char *name)
+{
+    bz_process_lock();
+    bizid_series *series = g_hash_table_lookup(catalog->handles, name);
+    bool settled = series && series->definition;
+    if (!settled && !live_entry(catalog, name)) {
+        series = NULL;
+    } else if (!series) {
+        series = add_handle(catalog, store, name);
+    }
+    bz_process_unlock();
+    return series;
+}
+
+bizid_series *bz_catalog_handles(bz_catalog *catalog)
+{
+    bz_process_lock();
+    bizid_series *newest = catalog->newest;
+    bz_process_unlock();
+    return newest;
+}

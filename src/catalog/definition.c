@@ -1,0 +1,141 @@
+#include "catalog/definition.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "client/process.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { KEEP_DAYS_IF_DAILY = 35, KEEP_DAYS_OTHERWISE = 400 };
+
+typedef bizid_status compiler(const char *text, const bz_template_options *options,
+                              bz_template **template, bizid_error *error);
+
+bool bz_is_template(const char *name)
+{
+    return strpbrk(name, "{}") != NULL;
+}
+
+int64_t bz_snowflake_end_ms(const bz_settings *settings)
+{
+    return settings->epoch_ms + (INT64_C(1) << settings->bits.time);
+}
+
+static bizid_status add_zone(bz_definition *definition, bizid_error *error)
+{
+    char **name = &definition->settings.given[BZ_OPTION_TIMEZONE];
+    bz_zones_lock();
+    *name = *name ? *name : bz_local_zone_name();
+    bizid_status status = bz_zone_load(*name, &definition->zone, error);
+    bz_zones_unlock();
+    return status;
+}
+
+static bizid_status add_template(bz_definition *definition, const char *text, compiler *compile,
+                                 const uint8_t *secret, bizid_error *error)
+{
+    bz_settings *settings = &definition->settings;
+    BZ_TRY(compile(text, &settings->printing, &definition->template, error));
+    const bz_template_facts *facts = definition->facts = bz_template_describe(definition->template);
+    if (settings->start >= facts->end) {
+        return bz_fail(error, BIZID_INVALID,
+                       "the start %" PRIu64 " does not fit the serial, which ends at %" PRIu64
+                       "; lower it, or widen the serial",
+                       settings->start, facts->end - 1);
+    }
+    if (!settings->given[BZ_OPTION_KEEP] && settings->mode != BZ_GAPLESS) {
+        settings->keep_days = facts->daily ? KEEP_DAYS_IF_DAILY : KEEP_DAYS_OTHERWISE;
+    }
+    BZ_TRY(add_zone(definition, error));
+    return facts->scrambled
+               ? bz_scrambler_new(secret, BZ_SECRET_SIZE, &definition->scrambler, error)
+               : BIZID_OK;
+}
+
+static bizid_status build(const char *name, const char *text, const bizid_pair *options,
+                          compiler *compile, const uint8_t *secret, bz_definition **result,
+                          bizid_error *error)
+{
+    g_autoptr(bz_definition) definition = g_new0(bz_definition, 1);
+    definition->name = g_strdup(name);
+    definition->bare = bz_is_template(name);
+    BZ_TRY(bz_settings_read(options, &definition->settings, error));
+    bz_mode mode = definition->settings.mode;
+    if (mode == BZ_SNOWFLAKE || mode == BZ_UUID7) {
+        if (text) {
+            return bz_fail(error, BIZID_INVALID, "a %s series has no template; leave it out",
+                           bz_mode_name(mode));
+        }
+    } else if (text) {
+        BZ_TRY(add_template(definition, text, compile, secret, error));
+    } else {
+        return bz_fail(error, BIZID_INVALID,
+                       "a series needs a template, such as ORD{yyyyMMdd}{seq:6}, or else the "
+                       "option snowflake or uuid7");
+    }
+    *result = g_steal_pointer(&definition);
+    return BIZID_OK;
+}
+
+bizid_status bz_definition_new(const char *name, const char *template_text,
+                               const bizid_pair *options, const uint8_t secret[BZ_SECRET_SIZE],
+                               bz_definition **definition, bizid_error *error)
+{
+    return build(name, template_text, options, bz_template_compile, secret, definition, error);
+}
+
+void bz_definition_free(bz_definition *definition)
+{
+    if (!definition) {
+        return;
+    }
+    g_clear_pointer(&definition->scrambler, bz_scrambler_free);
+    bz_zones_lock();
+    g_clear_pointer(&definition->zone, bz_zone_free);
+    bz_zones_unlock();
+    g_clear_pointer(&definition->template, bz_template_free);
+    bz_settings_clear(&definition->settings);
+    g_free(definition->families);
+    g_free(definition->name);
+    g_free(definition);
+}
+
+char *bz_definition_entry(const bz_definition *definition)
+{
+    bizid_pair options[BZ_OPTIONS + 1];
+    bz_settings_list(&definition->settings, options);
+    g_autofree char *json = bz_json_text(
+        json_pack("{ss* so ss sI}", "template", definition->facts ? definition->facts->text : NULL,
+                  "options", bz_json_of_pairs(options), "families", definition->families, "at",
+                  (json_int_t)definition->created_at_ms));
+    return g_strconcat(definition->name, "\t", json, NULL);
+}
+
+char *bz_removal_entry(const char *name)
+{
+    return g_strconcat(name, "\t" BZ_REMOVAL, NULL);
+}
+
+bizid_status bz_definition_load(const char *name, const char *json,
+                                const uint8_t secret[BZ_SECRET_SIZE], bz_definition **definition,
+                                bizid_error *error)
+{
+    json_auto_t *object = json_loads(json, 0, NULL);
+    const char *text = NULL;
+    const char *families = NULL;
+    json_t *given = NULL;
+    json_int_t at = 0;
+    bizid_pair options[BZ_OPTIONS + 1];
+    bizid_error cause = {.message = "it is damaged; restore the store from a backup"};
+    if (json_unpack(object, "{s?s so ss sI}", "template", &text, "options", &given, "families",
+                    &families, "at", &at) != 0 ||
+        !bz_json_pairs(given, options, G_N_ELEMENTS(options)) ||
+        build(name, text, options, bz_template_load, secret, definition, &cause) != BIZID_OK) {
+        return bz_fail(error, BIZID_FAILED, "this host cannot use the stored definition of %s: %s",
+                       name, cause.message);
+    }
+    (*definition)->families = g_strdup(families);
+    (*definition)->created_at_ms = at;
+    return BIZID_OK;
+}

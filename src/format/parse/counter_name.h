@@ -1,0 +1,19 @@
+/* Reading the counter names that format/print/binding.h makes. */
+#ifndef BZ_FORMAT_PARSE_COUNTER_NAME_H
+#define BZ_FORMAT_PARSE_COUNTER_NAME_H
+
+#include "format/print/binding.h"
+
+/* Whether some parameters and date bind `compiled` to this counter. */
+bool bz_counter_belongs(const bz_template *compiled, const char *name);
+
+/* For people, and for g_free(): SODGDA01020240101#####, followed by any --per values and unprinted
+ * period in brackets. A "?" stands for what varies within the counter. The name itself, if
+ * `compiled` is NULL or does not own it. */
+char *bz_counter_label(const bz_template *compiled, const char *name);
+
+/* Binds a frame of that counter, with the period's first minute for its date, zeros for any tail,
+ * and parameters in upper case. False if the template does not own it. */
+bool bz_counter_frame(const bz_template *compiled, const char *name, bz_frame *frame);
+
+#endif

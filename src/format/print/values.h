@@ -1,0 +1,30 @@
+/* A request's parameters, checked and put in the template's order. */
+#ifndef BZ_FORMAT_PRINT_VALUES_H
+#define BZ_FORMAT_PRINT_VALUES_H
+
+#include "format/print/binding.h"
+#include "format/template/compiled.h"
+
+/* The text is NULL where the value is not known. */
+typedef struct bz_value {
+    const char *text;
+    size_t size;
+    size_t characters;
+    bool folded; /* its letter case is lost, and with that its shard */
+} bz_value;
+
+/* The parameter at `index`, which stays unknown if `params` lacks it. */
+bizid_status bz_value_find(const bz_template *compiled, size_t index, const bizid_pair *params,
+                           bz_value *value, bizid_error *error);
+
+/* Every parameter must be given, once, and no other. */
+bizid_status bz_values_read(const bz_template *compiled, const bizid_pair *params,
+                            bz_value values[BZ_PARAMS_MAX], bizid_error *error);
+
+/* bz_frame_bind(), for values that are read back. Those that are printed in full or are hidden
+ * must be known. For any other that is not, tails and shards come from `pieces`, by field. */
+bizid_status bz_frame_fill(const bz_template *compiled, const bz_value *values,
+                           const bz_slice *pieces, bz_minute minute, bz_frame *frame,
+                           bizid_error *error);
+
+#endif

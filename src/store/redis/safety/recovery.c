@@ -1,0 +1,338 @@
+/* Making a store and bringing one back, which are the same steps: halt shards, giving them an
+ * identity, then resume them under a new roll. */
+#include "base/error.h"
+#include "store/redis/net/reply.h"
+#include "store/redis/operation.h"
+#include "store/redis/operations.h"
+#include "store/redis/safety/server_info.h"
+
+#include <openssl/rand.h>
+#include <string.h>
+
+static bizid_status run(bz_redis *redis, const char *name, json_t *ask, bz_round *round,
+                        bizid_error *error)
+{
+    return bz_operate_round(redis, (bz_operation){.name = name, .ask = ask}, round,
+                            bz_store_deadline(&redis->store), error);
+}
+
+static json_t *identity_json(const bz_redis *redis, const bz_identity *identity, bool fresh)
+{
+    g_autofree char *secret = g_base64_encode(identity->secret, sizeof identity->secret);
+    return json_pack("{si so ss so* sb si}", "format", BZ_FORMAT_VERSION, "id",
+                     bz_script_stamp(identity->id), "secret", secret, "created_ms",
+                     identity->created_ms ? json_integer(identity->created_ms) : NULL, "fresh",
+                     fresh, "lease_ms", (int)redis->network.address.lease_ms);
+}
+
+static bizid_status invent_identity(bz_identity *identity, bizid_error *error)
+{
+    if (RAND_bytes((unsigned char *)identity, sizeof *identity) != 1) {
+        return bz_fail(error, BIZID_FAILED, "the system gives no random bytes");
+    }
+    identity->id = identity->id >> 4 | 1;
+    identity->created_ms = 0;
+    return BIZID_OK;
+}
+
+/* Every shard carries the identity. Gives that of the store with this id or, for 0, of any. */
+static bizid_status find_identity(bz_redis *redis, uint64_t id, json_t **identity,
+                                  bool *has_catalog, bizid_error *error)
+{
+    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
+    BZ_TRY(run(redis, "identify", NULL, &round, error));
+    *has_catalog = json_object_get(round.results[BZ_CATALOG], "identity");
+    *identity = NULL;
+    for (unsigned shard = 0; !*identity && shard < BZ_REDIS_SHARDS; shard++) {
+        json_t *found = json_object_get(round.results[shard], "identity");
+        if (id == 0 || id == bz_parse_stamp(bz_member_text(found, "id"))) {
+            *identity = json_incref(found);
+        }
+    }
+    return BIZID_OK;
+}
+
+static bz_identity known_identity(bz_redis *redis)
+{
+    pthread_mutex_lock(&redis->lock);
+    bz_identity known = redis->memory.identity;
+    pthread_mutex_unlock(&redis->lock);
+    return known;
+}
+
+/* Keeps it for the shards that are to be halted and, if they `bear` it already, as this host's. */
+static void keep_identity(bz_redis *redis, json_t *identity, bool bear)
+{
+    pthread_mutex_lock(&redis->lock);
+    json_decref(redis->identity);
+    redis->identity = json_incref(identity);
+    if (bear) {
+        bz_redis_take_identity(redis, identity);
+    }
+    pthread_mutex_unlock(&redis->lock);
+}
+
+static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new_as,
+                               bizid_error *error)
+{
+    json_t *ask = json_pack("{sO ss}", "identity", redis->identity, "new_as", new_as);
+    return run(redis, "halt", ask, round, error);
+}
+
+static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_topology *polled,
+                              bz_round *round, const GPtrArray *catalog, bizid_error *error)
+{
+    g_auto(bz_server_survey) survey = {0};
+    BZ_TRY(bz_server_survey_take(&redis->network, primary, polled, NULL, &survey, error));
+    if (!bz_member_flag(survey.facts, "named")) {
+        return bz_fail(error, BIZID_UNAVAILABLE, "cannot tell whether %s is the primary: %s",
+                       primary->place, polled->doubt.message);
+    }
+    json_t *entries =
+        catalog ? bz_entries_to_json((const char *const *)catalog->pdata, catalog->len) : NULL;
+    json_t *ask = json_pack("{so sO so*}", "stamp", bz_script_stamp(survey.stamp), "server",
+                            survey.facts, "entries", entries);
+    BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "resume", .ask = ask, .also = ":ledger"},
+                            round, bz_store_deadline(&redis->store), error));
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        if (bz_member_flag(round->results[shard], "tend")) {
+            return bz_fail(error, BIZID_UNAVAILABLE,
+                           "Redis at %s restarted or failed over meanwhile; run this again",
+                           primary->place);
+        }
+    }
+    return BIZID_OK;
+}
+
+static bizid_status resume_shards(bz_redis *redis, const bz_round *wanted, const GPtrArray *catalog,
+                                  bizid_error *error)
+{
+    g_auto(bz_topology) polled = {0};
+    BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
+    bz_redis_follow(redis, &polled);
+    g_autoptr(GPtrArray) primaries = bz_topology_primaries(&polled);
+    for (guint index = 0; index < primaries->len; index++) {
+        g_auto(bz_round) round = {0};
+        for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+            round.shards[shard] =
+                wanted->shards[shard] && polled.primaries[shard] == primaries->pdata[index];
+        }
+        BZ_TRY(resume_on(redis, primaries->pdata[index], &polled, &round, catalog, error));
+    }
+    return BIZID_OK;
+}
+
+/* Waits until all that is written in these shards is confirmed. */
+static bizid_status settle(bz_redis *redis, const bz_round *wanted, bizid_error *error)
+{
+    BZ_TRY(bz_redis_tend_all(redis, error));
+    g_auto(bz_round) round = {0};
+    memcpy(round.shards, wanted->shards, sizeof round.shards);
+    BZ_TRY(run(redis, "identify", NULL, &round, error));
+    BZ_TRY(bz_confirm_round(redis, &round, BZ_NOW, error));
+    return bz_redis_save_memory(redis, error);
+}
+
+static bizid_status resume(bz_redis *redis, bz_shards shards, const GPtrArray *catalog,
+                           bizid_error *error)
+{
+    const bz_round counters = bz_round_of(shards, false);
+    const bz_round definitions = bz_round_of(0, true);
+    const bz_round all = bz_round_of(shards, catalog);
+    BZ_TRY(resume_shards(redis, &counters, NULL, error));
+    if (catalog) {
+        BZ_TRY(resume_shards(redis, &definitions, catalog, error));
+    }
+    redis->halted &= ~shards;
+    redis->catalog_halted = false;
+    return settle(redis, &all, error);
+}
+
+static bizid_status refuse_existing(const bz_redis *redis, bool whole, bizid_error *error)
+{
+    return bz_fail(error, BIZID_CONFLICT,
+                   whole ? "Redis at %s already has a bizid store, and needs no \"bizid init\""
+                         : "Redis at %s has part of a bizid store. If numbers were issued from it, "
+                           "run \"bizid recover\"; if not, \"bizid init --fresh\"",
+                   redis->store.address);
+}
+
+/* Nothing is written to a server that could not then be used. */
+static bizid_status check_servers(bz_redis *redis, bizid_error *error)
+{
+    g_auto(bz_topology) polled = {0};
+    BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
+    g_autoptr(GPtrArray) primaries = bz_topology_primaries(&polled);
+    for (guint index = 0; index < primaries->len; index++) {
+        g_auto(bz_server_survey) survey = {0};
+        BZ_TRY(bz_server_survey_take(&redis->network, primaries->pdata[index], &polled, NULL,
+                                     &survey, error));
+        if (survey.disk == BZ_DISK_UNKNOWN) {
+            bz_store_log(&redis->store, BIZID_LOG_WARNING,
+                         "Redis at %s denies CONFIG GET, so bizid cannot know what is on its disk, "
+                         "and a restart will stop the store; see \"bizid doctor\"",
+                         ((bz_endpoint *)primaries->pdata[index])->place);
+        }
+    }
+    return BIZID_OK;
+}
+
+bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    BZ_TRY(check_servers(redis, error));
+    json_auto_t *existing = NULL;
+    bool has_catalog = false;
+    BZ_TRY(find_identity(redis, 0, &existing, &has_catalog, error));
+    if (has_catalog || (existing && !fresh)) {
+        return refuse_existing(redis, has_catalog, error);
+    }
+    if (known_identity(redis).id != 0 && !fresh) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "this host remembers a store at %s, which is now missing; a new one would "
+                       "repeat its numbers. Run \"bizid recover - < numbers.txt\" with the numbers "
+                       "in your own database or, to start again at 1, \"bizid init --fresh\"",
+                       store->address);
+    }
+    bz_identity identity;
+    BZ_TRY(invent_identity(&identity, error));
+    if (secret) {
+        memcpy(identity.secret, secret, sizeof identity.secret);
+    }
+    /* The first shard decides a race, and the catalog, which hosts look for, comes last. */
+    g_auto(bz_round) first = bz_round_of(1, false);
+    json_t *claim = json_pack("{so ss sb}", "identity", identity_json(redis, &identity, fresh),
+                              "new_as", "halted", "only_if_missing", !existing);
+    BZ_TRY(run(redis, "halt", claim, &first, error));
+    if (bz_member_flag(first.results[0], "exists")) {
+        return refuse_existing(redis, true, error);
+    }
+    keep_identity(redis, json_object_get(first.results[0], "identity"), true);
+    BZ_TRY(bz_redis_save_memory(redis, error));
+    g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
+    BZ_TRY(halt_round(redis, &all, "halted", error));
+    g_autoptr(GPtrArray) no_series = g_ptr_array_new();
+    return resume(redis, BZ_ALL_SHARDS, no_series, error);
+}
+
+/* What this host remembers wins over a store that was made in its place. */
+static bizid_status choose_identity(bz_redis *redis, bool *invented, bizid_error *error)
+{
+    bz_identity known = known_identity(redis);
+    json_auto_t *identity = NULL;
+    bool has_catalog = false;
+    BZ_TRY(find_identity(redis, known.id, &identity, &has_catalog, error));
+    *invented = !identity && known.id == 0;
+    if (*invented) {
+        BZ_TRY(invent_identity(&known, error));
+        known.created_ms = g_get_real_time() / 1000;
+    }
+    identity = identity ? identity : identity_json(redis, &known, *invented);
+    keep_identity(redis, identity, !*invented);
+    return BIZID_OK;
+}
+
+static bizid_status tally_damage(bz_redis *redis, bz_damage *damage, bool *foreign,
+                                 bizid_error *error)
+{
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        const bz_shard *state = &redis->shards[shard];
+        bizid_status status = state->trouble.status;
+        const char *kind = status == BIZID_UNINITIALISED ? "missing" : state->stop_kind;
+        if (status == BIZID_OK) {
+            continue;
+        }
+        if ((status != BIZID_STOPPED && status != BIZID_UNINITIALISED) ||
+            g_str_equal(kind, "other")) {
+            return bz_fail(error, status, "%s", state->trouble.message);
+        }
+        bz_shards bit = shard == BZ_CATALOG ? 0 : UINT64_C(1) << shard;
+        bool is_foreign = g_str_equal(kind, "foreign");
+        *foreign = *foreign || is_foreign;
+        damage->stopped |= bit;
+        damage->missing |= is_foreign || g_str_equal(kind, "missing") ? bit : 0;
+        damage->catalog_stopped = damage->catalog_stopped || shard == BZ_CATALOG;
+        damage->rolled_back = damage->rolled_back || g_str_equal(kind, "behind");
+        if (g_str_equal(kind, "retired")) {
+            damage->retired = true;
+            g_strlcpy(damage->successor, state->successor, sizeof damage->successor);
+        }
+    }
+    return BIZID_OK;
+}
+
+bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *catalog,
+                             uint8_t secret[BZ_SECRET_SIZE], bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    *damage = (bz_damage){0};
+    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(choose_identity(redis, &damage->secret_lost, error));
+    BZ_TRY(bz_redis_tend_all(redis, error));
+    bool foreign = false;
+    pthread_mutex_lock(&redis->lock);
+    bizid_status status = tally_damage(redis, damage, &foreign, error);
+    bz_identity identity = bz_identity_from_json(redis->identity);
+    pthread_mutex_unlock(&redis->lock);
+    memcpy(secret, identity.secret, BZ_SECRET_SIZE);
+    return status == BIZID_OK ? bz_redis_salvage_catalog(redis, foreign, catalog, error) : status;
+}
+
+bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    if (!redis->identity) {
+        bool invented = false;
+        BZ_TRY(choose_identity(redis, &invented, error));
+    }
+    pthread_mutex_lock(&redis->lock);
+    bz_redis_take_identity(redis, redis->identity);
+    redis->catalog_halted = redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
+    pthread_mutex_unlock(&redis->lock);
+    g_auto(bz_round) round = bz_round_of(shards, redis->catalog_halted);
+    BZ_TRY(halt_round(redis, &round, "missing", error));
+    redis->halted |= shards;
+    return bz_redis_tend_all(redis, error);
+}
+
+bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray *catalog,
+                             bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    g_autoptr(GPtrArray) no_series = g_ptr_array_new();
+    catalog = catalog ? catalog : no_series;
+    return resume(redis, shards, redis->catalog_halted ? catalog : NULL, error);
+}
+
+bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    BZ_TRY(bz_redis_tend_all(redis, error));
+    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
+    BZ_TRY(run(redis, "stop", json_pack("{ss ss}", "kind", "retired", "detail", successor), &round,
+               error));
+    return settle(redis, &round, error);
+}
+
+bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    BZ_TRY(bz_redis_tend_all(redis, error));
+    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
+    g_autofree char *name = g_utf8_make_valid(replica, -1);
+    BZ_TRY(run(redis, "forget", json_pack("{ss}", "replica", name), &round, error));
+    bool found = false;
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        round.shards[shard] = bz_member_flag(round.results[shard], "found");
+        found = found || round.shards[shard];
+    }
+    if (!found) {
+        BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_store_deadline(&redis->store),
+                              error));
+        return bz_fail(error, BIZID_NOT_FOUND,
+                       "no replica \"%s\" is on the roll; \"bizid doctor\" lists those that are",
+                       replica);
+    }
+    /* If this is lost, the replica is only waited for again; so nothing need wait for it. */
+    return bz_redis_tend_all(redis, error);
+}

@@ -1,0 +1,107 @@
+/* The primary according to Sentinel: the highest config-epoch among a majority's answers. */
+#include "base/error.h"
+#include "store/redis/net/reply.h"
+#include "store/redis/topology/topology.h"
+
+enum { STATE, ADDRESS, PEERS, MY_ID, QUESTIONS };
+
+typedef struct poll {
+    GPtrArray *sentinels;
+    GHashTable *voters; /* by id, since one Sentinel can go by several addresses */
+    size_t electorate;
+    bz_endpoint *primary;
+    int64_t epoch;
+} poll;
+
+static bool has_majority(const poll *result)
+{
+    return g_hash_table_size(result->voters) > result->electorate / 2;
+}
+
+static void learn_peers(bz_network *network, const redisReply *peers, poll *result)
+{
+    for (size_t index = 0; index < bz_reply_length(peers); index++) {
+        const redisReply *peer = bz_reply_at(peers, index);
+        if (!g_hash_table_contains(result->voters, bz_reply_field(peer, "runid"))) {
+            g_autofree char *place =
+                bz_join_host(bz_reply_field(peer, "ip"), bz_reply_field(peer, "port"));
+            bz_add_endpoint(result->sentinels, bz_network_endpoint(network, place, BZ_WATCHER));
+        }
+    }
+    result->electorate = MAX(result->electorate, bz_reply_length(peers) + 1);
+}
+
+static bizid_status count_vote(bz_network *network, bz_endpoint *sentinel,
+                               redisReply *const *replies, poll *result, bizid_error *error)
+{
+    if (bz_reply_refuses(replies[STATE], "ERR No such master")) {
+        return bz_fail(error, BIZID_FAILED, "the Sentinel at %s watches no primary called \"%s\"",
+                       sentinel->place, network->address.primary_name);
+    }
+    for (size_t index = 0; index < QUESTIONS; index++) {
+        BZ_TRY(bz_reply_check(replies[index], sentinel->place, "SENTINEL", error));
+    }
+    g_autofree char *place = g_strconcat(bz_reply_text(bz_reply_at(replies[ADDRESS], 0)), ":",
+                                         bz_reply_text(bz_reply_at(replies[ADDRESS], 1)), NULL);
+    bz_endpoint *primary = bz_announced_endpoint(network, sentinel, place);
+    if (!primary) {
+        return bz_fail(error, BIZID_UNAVAILABLE, "the Sentinel at %s names no primary",
+                       sentinel->place);
+    }
+    int64_t epoch = g_ascii_strtoll(bz_reply_field(replies[STATE], "config-epoch"), NULL, 10);
+    if (!result->primary || epoch > result->epoch) {
+        result->primary = primary;
+        result->epoch = epoch;
+    }
+    g_hash_table_add(result->voters, g_strdup(bz_reply_text(replies[MY_ID])));
+    learn_peers(network, replies[PEERS], result);
+    return BIZID_OK;
+}
+
+static bizid_status ask_sentinel(bz_network *network, bz_endpoint *sentinel, poll *result,
+                                 bizid_error *error)
+{
+    /* During a failover the epoch and this address change together; the state's address is late. */
+    const char *name = network->address.primary_name;
+    const char *const *questions[QUESTIONS] = {
+        [STATE] = BZ_WORDS("SENTINEL", "MASTER", name),
+        [ADDRESS] = BZ_WORDS("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name),
+        [PEERS] = BZ_WORDS("SENTINEL", "SENTINELS", name),
+        [MY_ID] = BZ_WORDS("SENTINEL", "MYID"),
+    };
+    redisReply *replies[QUESTIONS];
+    BZ_TRY(bz_network_ask_all(network, sentinel, questions, QUESTIONS, replies, error));
+    bizid_status status = count_vote(network, sentinel, replies, result, error);
+    bz_replies_free(replies, QUESTIONS);
+    return status;
+}
+
+bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topology *topology,
+                                  bizid_error *error)
+{
+    g_autoptr(GPtrArray) sentinels = bz_seed_endpoints(network);
+    g_autoptr(GHashTable) voters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    poll result = {.sentinels = sentinels, .voters = voters};
+    bizid_status status = BIZID_UNAVAILABLE;
+    bz_endpoint *sentinel = NULL;
+    for (guint asked = 0; (poll_all || !result.primary) &&
+                          (sentinel = bz_next_to_ask(sentinels, asked, has_majority(&result)));
+         asked++) {
+        status = ask_sentinel(network, sentinel, &result, error);
+    }
+    if (!result.primary) {
+        bz_error_prefix(error, "no Sentinel names a primary");
+        return status;
+    }
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        topology->primaries[shard] = result.primary;
+    }
+    topology->epoch = result.epoch;
+    if (has_majority(&result)) {
+        g_ptr_array_add(topology->named, result.primary);
+    }
+    bz_error_set(&topology->doubt, BIZID_UNAVAILABLE,
+                 "only %u of %zu Sentinels answer, and a majority is needed",
+                 g_hash_table_size(voters), result.electorate);
+    return BIZID_OK;
+}
