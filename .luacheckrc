@@ -6,14 +6,14 @@ max_line_length = 100
 files['src/store/redis/lua'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
-        'sub', 'format', 'plus', 'stamp',
+        'sub', 'format', 'plus', 'repl_id',
         'COUNTS', 'COUNTS_SIZE', 'HEAD', 'HEAD_SIZE', 'total', 'left',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
-        'Records', 'Catalog', 'Roll', 'Stamp', 'Recovery',
+        'Records', 'Catalog', 'ReplicaSet', 'Check', 'Recovery',
     },
     globals = { 'answers' },
-    ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/Roll', '241/Stamp',
-               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/stamp',
+    ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/ReplicaSet', '241/Check',
+               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/repl_id',
                '211/COUNTS', '211/COUNTS_SIZE', '211/HEAD', '211/HEAD_SIZE' },
 }

@@ -37,7 +37,7 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
         return bz_found_note_time(found, state->lookup.now_ms, &state->latest_id_ms, error);
     }
     BZ_TRY(bz_found_check_whole(found, error));
-    bz_counter counter = bz_counter_of(state->definition, &reading->frame, reading->minute);
+    bz_counter counter = bz_counter_of(state->definition, &reading->binding, reading->minute);
     bz_tally_add(&state->tally, state->definition, &counter, reading->serial, reading->serial);
     return BIZID_OK;
 }
@@ -184,15 +184,15 @@ static bizid_status note_counter(adoption *state, const char *key, const char *v
 {
     const bz_definition *definition = state->definition;
     bz_parser parser = {definition->template, definition->scrambler, state->lookup.hidden, 0};
-    bz_frame frame;
+    bz_binding binding;
     guint64 last = 0;
     BZ_TRY(bz_definition_minute(definition, state->lookup.now_ms / 1000, &parser.today, error));
-    BZ_TRY(bz_parse_key(&parser, key, &frame, error));
-    if (!g_ascii_string_to_unsigned(value, 10, 0, frame.end - 1, &last, NULL)) {
+    BZ_TRY(bz_parse_key(&parser, key, &binding, error));
+    if (!g_ascii_string_to_unsigned(value, 10, 0, binding.end - 1, &last, NULL)) {
         return bz_fail(error, BIZID_INVALID, "key \"%s\" holds \"%s\", which is no serial of %s",
                        BZ_SHOWN(key), BZ_SHOWN(value), definition->name);
     }
-    bz_counter counter = bz_counter_of(definition, &frame, MAX(frame.period, 0));
+    bz_counter counter = bz_counter_of(definition, &binding, MAX(binding.period, 0));
     bz_tally_add(&state->tally, definition, &counter, 0, last);
     return BIZID_OK;
 }

@@ -65,7 +65,7 @@ static int compare_counters(const void *left, const void *right)
 
 /* Binds the parameters that the audit was given, and takes the rest from `others`. */
 static bizid_status bind_given(const audit *whole, const bizid_pair *others, bz_minute minute,
-                               bz_frame *frame, bizid_error *error)
+                               bz_binding *binding, bizid_error *error)
 {
     g_autoptr(GArray) params = g_array_new(true, true, sizeof(bizid_pair));
     for (const bizid_pair *pair = whole->params; pair && pair->name; pair++) {
@@ -76,13 +76,13 @@ static bizid_status bind_given(const audit *whole, const bizid_pair *others, bz_
             g_array_append_vals(params, pair, 1);
         }
     }
-    return bz_frame_bind(whole->definition->template, (void *)params->data, minute, frame, error);
+    return bz_bind(whole->definition->template, (void *)params->data, minute, binding, error);
 }
 
-static bool keep_note(void *note, const bz_record *entry)
+static bool keep_details(void *details, const bz_record *entry)
 {
-    bz_note_clear(note);
-    bz_note_read(entry->note, note, NULL);
+    bz_request_details_clear(details);
+    bz_request_details_read(entry->details, details, NULL);
     return false;
 }
 
@@ -93,14 +93,14 @@ static bizid_status has_given_params(audit *whole, const bz_record *counter, boo
     if (*has) {
         return BIZID_OK;
     }
-    g_auto(bz_note) note = {0};
+    g_auto(bz_request_details) details = {0};
     BZ_TRY(BZ_ASK(whole->runtime, entries, counter->shard, counter->name, counter->ledger_first,
-                  counter->next, keep_note, &note, whole->error));
-    const bizid_pair *others = note.count ? note.params : whole->definition->facts->samples;
-    bz_frame frame;
-    *has = bind_given(whole, others, note.count ? note.minute : MAX(counter->period, 0), &frame,
+                  counter->next, keep_details, &details, whole->error));
+    const bizid_pair *others = details.count ? details.params : whole->definition->facts->samples;
+    bz_binding binding;
+    *has = bind_given(whole, others, details.count ? details.minute : MAX(counter->period, 0), &binding,
                       NULL) == BIZID_OK &&
-           g_str_equal(frame.name, counter->name);
+           g_str_equal(binding.name, counter->name);
     return BIZID_OK;
 }
 
@@ -119,11 +119,11 @@ static void add_totals(totals *sum, const totals *more)
     sum->lost += more->lost;
 }
 
-static void account_for(ledger *book, const bz_frame *frame, bizid_entry entry)
+static void account_for(ledger *book, const bz_binding *binding, bizid_entry entry)
 {
     audit *whole = book->whole;
     bizid_number number;
-    bz_form_print(&frame->form, whole->definition->scrambler, book->expected, &number);
+    bz_layout_print(&binding->layout, whole->definition->scrambler, book->expected, &number);
     if (!book->own.first[0]) {
         memcpy(book->own.first, number.text, number.length + 1);
     }
@@ -136,29 +136,29 @@ static void account_for(ledger *book, const bz_frame *frame, bizid_entry entry)
 
 static void account_for_lost(ledger *book, uint64_t end)
 {
-    bz_frame frame;
+    bz_binding binding;
     if (book->expected < end &&
-        bz_counter_frame(book->whole->definition->template, book->counter->name, &frame)) {
-        for (; book->whole->wanted && book->expected < MIN(end, frame.end); book->own.lost++) {
-            account_for(book, &frame, (bizid_entry){.state = "lost", .key = ""});
+        bz_counter_binding(book->whole->definition->template, book->counter->name, &binding)) {
+        for (; book->whole->wanted && book->expected < MIN(end, binding.end); book->own.lost++) {
+            account_for(book, &binding, (bizid_entry){.state = "lost", .key = ""});
         }
     }
 }
 
 static bizid_status account_for_entry(ledger *book, const bz_record *record, bizid_error *error)
 {
-    g_auto(bz_note) note = {0};
-    bz_frame frame;
-    BZ_TRY(bz_note_read(record->note, &note, error));
-    BZ_TRY(bz_note_frame(&note, book->whole->definition, &frame, error));
-    bizid_entry entry = {.state = record->void_note ? "void" : "issued",
-                         .key = note.key ? note.key : "",
-                         .issued_at_ms = note.issued_at_ms};
-    json_t *void_note = record->void_note ? bz_void_note_read(record->void_note, &entry) : NULL;
-    ++*(record->void_note ? &book->own.voided : &book->own.issued);
+    g_auto(bz_request_details) details = {0};
+    bz_binding binding;
+    BZ_TRY(bz_request_details_read(record->details, &details, error));
+    BZ_TRY(bz_request_details_bind(&details, book->whole->definition, &binding, error));
+    bizid_entry entry = {.state = record->void_details ? "void" : "issued",
+                         .key = details.key ? details.key : "",
+                         .issued_at_ms = details.issued_at_ms};
+    json_t *void_details = record->void_details ? bz_void_details_read(record->void_details, &entry) : NULL;
+    ++*(record->void_details ? &book->own.voided : &book->own.issued);
     book->expected = record->next;
-    account_for(book, &frame, entry);
-    json_decref(void_note);
+    account_for(book, &binding, entry);
+    json_decref(void_details);
     return BIZID_OK;
 }
 
@@ -213,16 +213,16 @@ static bizid_status read_request(audit *whole, const bizid_request *request, biz
         BZ_TRY(bz_date_parse(request->date, definition->zone, &whole->date, error));
     }
     whole->params = request ? request->params : NULL;
-    bz_frame frame;
-    return bind_given(whole, definition->facts->samples, BZ_MINUTE_END / 2, &frame, error);
+    bz_binding binding;
+    return bind_given(whole, definition->facts->samples, BZ_MINUTE_END / 2, &binding, error);
 }
 
 /* A scan passes over a missing shard, and the audit would look whole without its ledgers. */
 static bizid_status check_none_missing(bz_runtime *runtime, bizid_error *error)
 {
-    g_auto(bz_survey) survey = {0};
-    BZ_TRY(bz_survey_take(runtime, &survey, error));
-    if (survey.damage.missing) {
+    g_auto(bz_assessment) assessment = {0};
+    BZ_TRY(bz_assess(runtime, &assessment, error));
+    if (assessment.damage.missing) {
         return bz_fail(error, BIZID_STOPPED,
                        "part of the store is missing, so the audit would be incomplete; run "
                        "\"bizid recover\" first");

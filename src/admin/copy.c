@@ -10,12 +10,12 @@
 typedef struct side {
     bz_runtime *runtime;
     const char *address;
-    bz_survey survey;
+    bz_assessment assessment;
 } side;
 
 static void clear_side(side *it)
 {
-    bz_survey_clear(&it->survey);
+    bz_assessment_clear(&it->assessment);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(side, clear_side)
@@ -35,7 +35,7 @@ static bool note_any(void *any, const bz_record *record)
 
 static bizid_status check_used(const side *it, bool *used, bizid_error *error)
 {
-    *used = it->survey.entries->len > 0;
+    *used = it->assessment.entries->len > 0;
     return *used
                ? BIZID_OK
                : BZ_ASK(it->runtime, scan, BZ_ALL_SHARDS, BZ_RECORD_COUNTER, note_any, used, error);
@@ -43,8 +43,8 @@ static bizid_status check_used(const side *it, bool *used, bizid_error *error)
 
 static bizid_status check_source(side *source, bizid_error *error)
 {
-    BZ_TRY(bz_survey_take(source->runtime, &source->survey, error));
-    const bz_damage *damage = &source->survey.damage;
+    BZ_TRY(bz_assess(source->runtime, &source->assessment, error));
+    const bz_damage *damage = &source->assessment.damage;
     if (damage->missing || (!damage->retired && (damage->stopped || damage->catalog_stopped))) {
         return bz_fail(error, BIZID_STOPPED,
                        "%s is stopped or not initialised, so its counters cannot be trusted; see "
@@ -63,10 +63,10 @@ static bizid_status check_source(side *source, bizid_error *error)
 /* Only the store that it was retired for may have its counters, and only until that is whole. */
 static bizid_status check_unfinished(const side *source, side *target, bizid_error *error)
 {
-    const char *successor = source->survey.damage.successor;
-    const bz_damage *damage = &target->survey.damage;
+    const char *successor = source->assessment.damage.successor;
+    const bz_damage *damage = &target->assessment.damage;
     if (g_str_equal(successor, target->address)) {
-        BZ_TRY(bz_survey_take(target->runtime, &target->survey, error));
+        BZ_TRY(bz_assess(target->runtime, &target->assessment, error));
     }
     if (!damage->stopped || damage->missing || damage->rolled_back || damage->retired) {
         return bz_fail(error, BIZID_CONFLICT,
@@ -79,12 +79,12 @@ static bizid_status check_unfinished(const side *source, side *target, bizid_err
 
 static bizid_status check_suitable(const side *source, const side *target, bizid_error *error)
 {
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->survey.entries, source->survey.secret);
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->assessment.entries, source->assessment.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     BZ_TRY(bz_catalog_live(catalog, live, error));
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
-    bool same_secret = memcmp(source->survey.secret, target->survey.secret, BZ_SECRET_SIZE) == 0;
+    bool same_secret = memcmp(source->assessment.secret, target->assessment.secret, BZ_SECRET_SIZE) == 0;
     for (guint i = 0; !same_secret && i < history->len; i++) {
         const bz_definition *definition = history->pdata[i];
         if (definition->scrambler) {
@@ -105,13 +105,13 @@ static bizid_status check_suitable(const side *source, const side *target, bizid
 
 static bizid_status check_unused(side *target, const bizid_error *refusal, bizid_error *error)
 {
-    BZ_TRY(bz_survey_take(target->runtime, &target->survey, error));
-    if (target->survey.damage.missing) {
+    BZ_TRY(bz_assess(target->runtime, &target->assessment, error));
+    if (target->assessment.damage.missing) {
         return bz_fail(error, BIZID_CONFLICT, "%s", refusal->message);
     }
     bool used = false;
     BZ_TRY(check_used(target, &used, error));
-    if (used || target->survey.damage.retired) {
+    if (used || target->assessment.damage.retired) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s has been used, and stores cannot be merged; copy to a new one",
                        target->address);
@@ -122,7 +122,7 @@ static bizid_status check_unused(side *target, const bizid_error *refusal, bizid
 static bizid_status hand_over(side *source, side *target, bizid_error *error)
 {
     bizid_error refusal = {.message = "the target has lost part of its store"};
-    bizid_status status = BZ_ASK(target->runtime, init, false, source->survey.secret, &refusal);
+    bizid_status status = BZ_ASK(target->runtime, init, false, source->assessment.secret, &refusal);
     if (status != BIZID_OK && status != BIZID_CONFLICT) {
         return bz_fail(error, status, "%s", refusal.message);
     }
@@ -176,20 +176,20 @@ static bizid_status move_all(const side *source, bz_shards shards, transfer *sta
 static bizid_status fill_target(const side *source, const side *target, char **json,
                                 bizid_error *error)
 {
-    bz_shards shards = target->survey.damage.stopped;
+    bz_shards shards = target->assessment.damage.stopped;
     /* Only the caller that halted a shard may resume it, and that may have been an earlier run. */
     BZ_TRY(BZ_ASK(target->runtime, halt, shards, error));
-    BZ_TRY(bz_survey_append(&source->survey, target->survey.entries->len, target->runtime, error));
+    BZ_TRY(bz_assessment_append(&source->assessment, target->assessment.entries->len, target->runtime, error));
     transfer state = {.writer = {.runtime = target->runtime, .mode = BZ_PUT_RAISE}, .error = error};
     bizid_status status = move_all(source, shards, &state);
     bz_writer_clear(&state.writer);
     BZ_TRY(status);
     BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_WHOLE, error));
 
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->survey.entries, source->survey.secret);
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->assessment.entries, source->assessment.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     BZ_TRY(bz_catalog_live(catalog, live, error));
-    BZ_TRY(BZ_ASK(target->runtime, resume, shards, source->survey.entries, error));
+    BZ_TRY(BZ_ASK(target->runtime, resume, shards, source->assessment.entries, error));
     return bz_report(json_pack("{sI sI sI}", "series", (json_int_t)live->len, "counters",
                                state.counters, "entries", state.entries),
                      json);
@@ -203,7 +203,7 @@ bizid_status bizid_copy(bizid_store *source_store, bizid_store *target_store, ch
     BZ_TRY(open_side(source_store, &source, error));
     BZ_TRY(open_side(target_store, &target, error));
     BZ_TRY(check_source(&source, error));
-    BZ_TRY(source.survey.damage.retired ? check_unfinished(&source, &target, error)
+    BZ_TRY(source.assessment.damage.retired ? check_unfinished(&source, &target, error)
                                         : hand_over(&source, &target, error));
     bz_runtime_revoke(source.runtime, BZ_ALL_SHARDS);
     bizid_status status = fill_target(&source, &target, json, error);

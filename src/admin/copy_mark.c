@@ -16,7 +16,7 @@ bizid_status bz_copy_mark_write(bz_runtime *runtime, bz_copy_stage stage, bizid_
     const bz_record mark = {.kind = BZ_RECORD_COUNTER,
                             .shard = SHARD,
                             .name = NAME,
-                            .families = "",
+                            .groups = "",
                             .period = BZ_NO_PERIOD,
                             .next = stage};
     return BZ_ASK(runtime, put, BZ_PUT_RAISE, &mark, 1, NULL, error);

@@ -29,7 +29,7 @@ static json_t *describe_reading(const bz_found *found)
     }
     char date[BZ_DATE_TEXT_SIZE];
     bool dated = bz_minute_text(reading->minute, reading->precision, date) > 0;
-    bool legible = !reading->lacks || !reading->frame.form.scrambled;
+    bool legible = !reading->lacks || !reading->binding.layout.scrambled;
     return json_pack("{ss so ss? so?}", "series", found->definition->name, "params", params, "date",
                      dated ? date : NULL, "serial",
                      legible ? bz_json_serial(reading->serial) : NULL);
@@ -41,7 +41,7 @@ static bool is_news(readings *all, const bz_found *found)
 {
     const bz_reading *reading = found->reading;
     char *meaning =
-        g_strdup_printf("%" G_GUINT64_FORMAT " %s", reading->serial, reading->frame.name);
+        g_strdup_printf("%" G_GUINT64_FORMAT " %s", reading->serial, reading->binding.name);
     const bz_definition *first = g_hash_table_lookup(all->seen, meaning);
     g_hash_table_insert(all->seen, meaning, (void *)(first ? first : found->definition));
     return !first || first == found->definition;

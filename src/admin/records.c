@@ -37,28 +37,28 @@ bizid_status bz_each_counter(bz_runtime *runtime, bz_shards shards, bz_record_vi
     return BIZID_OK;
 }
 
-static bizid_status survey_once(bz_store *backend, bz_survey *survey, bizid_error *error)
+static bizid_status assessment_once(bz_store *backend, bz_assessment *assessment, bizid_error *error)
 {
-    bz_survey_clear(survey);
-    survey->entries = g_ptr_array_new_with_free_func(g_free);
-    return backend->ops->assess(backend, &survey->damage, survey->entries, survey->secret, error);
+    bz_assessment_clear(assessment);
+    assessment->entries = g_ptr_array_new_with_free_func(g_free);
+    return backend->ops->assess(backend, &assessment->damage, assessment->entries, assessment->secret, error);
 }
 
-bizid_status bz_survey_take(bz_runtime *runtime, bz_survey *survey, bizid_error *error)
+bizid_status bz_assess(bz_runtime *runtime, bz_assessment *assessment, bizid_error *error)
 {
-    return BZ_RETRY(runtime, survey_once(runtime->backend, survey, error));
+    return BZ_RETRY(runtime, assessment_once(runtime->backend, assessment, error));
 }
 
-void bz_survey_clear(bz_survey *survey)
+void bz_assessment_clear(bz_assessment *assessment)
 {
-    g_clear_pointer(&survey->entries, g_ptr_array_unref);
-    *survey = (bz_survey){0};
+    g_clear_pointer(&assessment->entries, g_ptr_array_unref);
+    *assessment = (bz_assessment){0};
 }
 
-bizid_status bz_survey_append(const bz_survey *survey, guint length, bz_runtime *runtime,
+bizid_status bz_assessment_append(const bz_assessment *assessment, guint length, bz_runtime *runtime,
                               bizid_error *error)
 {
-    const GPtrArray *entries = survey->entries;
+    const GPtrArray *entries = assessment->entries;
     if (length >= entries->len) {
         return BIZID_OK;
     }
@@ -95,9 +95,9 @@ bz_record bz_record_keep(const bz_record *record, GStringChunk *strings)
 {
     bz_record kept = *record;
     kept.name = keep_text(record->name, strings);
-    kept.families = g_string_chunk_insert_const(strings, record->families ? record->families : "");
-    kept.note = keep_text(record->note, strings);
-    kept.void_note = keep_text(record->void_note, strings);
+    kept.groups = g_string_chunk_insert_const(strings, record->groups ? record->groups : "");
+    kept.details = keep_text(record->details, strings);
+    kept.void_details = keep_text(record->void_details, strings);
     kept.skips = NULL;
     return kept;
 }

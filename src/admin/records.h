@@ -14,19 +14,19 @@ bizid_status bz_each_counter(bz_runtime *runtime, bz_shards shards, bz_record_vi
                              void *context, bizid_error *error);
 
 /* What `assess` found. */
-typedef struct bz_survey {
+typedef struct bz_assessment {
     bz_damage damage;
     GPtrArray *entries; /* of the catalog */
     uint8_t secret[BZ_SECRET_SIZE];
-} bz_survey;
+} bz_assessment;
 
-/* Clear `survey` afterwards, even on failure. It may be taken again. */
-bizid_status bz_survey_take(bz_runtime *runtime, bz_survey *survey, bizid_error *error);
-void bz_survey_clear(bz_survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_survey, bz_survey_clear)
+/* Clear `assessment` afterwards, even on failure. It may be taken again. */
+bizid_status bz_assess(bz_runtime *runtime, bz_assessment *assessment, bizid_error *error);
+void bz_assessment_clear(bz_assessment *assessment);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_assessment, bz_assessment_clear)
 
-/* Adds the survey's entries from `length` on to a catalog that has that many. */
-bizid_status bz_survey_append(const bz_survey *survey, guint length, bz_runtime *runtime,
+/* Adds the assessed entries from `length` on to a catalog that has that many. */
+bizid_status bz_assessment_append(const bz_assessment *assessment, guint length, bz_runtime *runtime,
                               bizid_error *error);
 
 /* Gathers records into puts that are large enough to share a sync, and small enough not to keep

@@ -27,7 +27,7 @@ typedef struct listing {
 } listing;
 
 typedef struct census {
-    GHashTable *families;
+    GHashTable *groups;
     GHashTable *listings; /* by definition */
     GPtrArray *owners;
     size_t limit;
@@ -74,12 +74,12 @@ static void keep_the_first(GArray *rows, size_t limit)
 
 static row row_of(const bz_definition *definition, const bz_record *counter, int64_t now_ms)
 {
-    bz_frame frame;
+    bz_binding binding;
     uint64_t start = definition->settings.start;
     uint64_t end = definition->facts->end;
     if (definition->settings.printing.max_length &&
-        bz_counter_frame(definition->template, counter->name, &frame)) {
-        end = MAX(frame.end, start + 1);
+        bz_counter_binding(definition->template, counter->name, &binding)) {
+        end = MAX(binding.end, start + 1);
     }
     row it = {.counter = *counter,
               .open = counter->period == BZ_NO_PERIOD || now_ms < counter->ends_at_ms,
@@ -94,7 +94,7 @@ static row row_of(const bz_definition *definition, const bz_record *counter, int
 static bool count_counter(void *context, const bz_record *counter)
 {
     census *all = context;
-    bz_families_owners(all->families, counter, all->owners);
+    bz_counter_owners(all->groups, counter, all->owners);
     for (guint i = 0; i < all->owners->len; i++) {
         listing *list = g_hash_table_lookup(all->listings, all->owners->pdata[i]);
         row it = row_of(all->owners->pdata[i], counter, all->now_ms);
@@ -159,10 +159,10 @@ static json_t *exhausted_at(const bz_definition *definition, const row *it, uint
 static json_t *describe_row(const bz_definition *definition, const row *it, int64_t now_ms)
 {
     uint64_t start = definition->settings.start;
-    bz_frame frame;
+    bz_binding binding;
     bizid_number last = {0};
-    if (it->next > start && bz_counter_frame(definition->template, it->counter.name, &frame)) {
-        bz_form_print(&frame.form, definition->scrambler, it->next - 1, &last);
+    if (it->next > start && bz_counter_binding(definition->template, it->counter.name, &binding)) {
+        bz_layout_print(&binding.layout, definition->scrambler, it->next - 1, &last);
     }
     uint64_t issued = it->next - MIN(MAX(it->counter.created_next, start), it->next);
     json_t *skips = describe_skips(definition, it, &issued);
@@ -194,7 +194,7 @@ static json_t *describe_series(const bz_definition *definition, const census *al
 static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definitions, size_t limit,
                                 json_t *series, bizid_error *error)
 {
-    g_autoptr(GHashTable) families = bz_families_index(definitions);
+    g_autoptr(GHashTable) groups = bz_index_by_group(definitions);
     g_autoptr(GHashTable) listings = g_hash_table_new_full(NULL, NULL, NULL, free_listing);
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
     for (guint i = 0; i < definitions->len; i++) {
@@ -203,7 +203,7 @@ static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definition
         g_array_set_clear_func(list->rows, clear_row);
         g_hash_table_insert(listings, definitions->pdata[i], list);
     }
-    census all = {families, listings, owners, limit, bz_now_ms(&runtime->store->options)};
+    census all = {groups, listings, owners, limit, bz_now_ms(&runtime->store->options)};
     BZ_TRY(bz_each_counter(runtime, BZ_ALL_SHARDS, count_counter, &all, error));
     for (guint i = 0; i < definitions->len; i++) {
         json_array_append_new(series, describe_series(definitions->pdata[i], &all));
@@ -242,16 +242,16 @@ bizid_status bz_status(bizid_store *store, const char *series_name, size_t limit
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     bizid_status read = bz_refresh_catalog(store, error);
     BZ_TRY(read == BIZID_STOPPED ? BIZID_OK : read);
-    g_auto(bz_survey) survey = {0};
-    BZ_TRY(bz_survey_take(runtime, &survey, error));
+    g_auto(bz_assessment) assessment = {0};
+    BZ_TRY(bz_assess(runtime, &assessment, error));
     /* A stopped store is just when its status is wanted, so what is left of its catalog will do. */
     g_autoptr(bz_catalog) remains =
-        read == BIZID_STOPPED ? bz_catalog_new(survey.entries, survey.secret) : NULL;
+        read == BIZID_STOPPED ? bz_catalog_new(assessment.entries, assessment.secret) : NULL;
     g_autoptr(GPtrArray) definitions = g_ptr_array_new();
     BZ_TRY(choose_series(remains ? remains : store->catalog, series_name, definitions, error));
     json_auto_t *series = json_array();
     BZ_TRY(take_census(runtime, definitions, limit, series, error));
-    *report = json_pack("{so sO}", "store", describe_store(runtime->backend, &survey.damage),
+    *report = json_pack("{so sO}", "store", describe_store(runtime->backend, &assessment.damage),
                         "series", series);
     return BIZID_OK;
 }

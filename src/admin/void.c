@@ -19,13 +19,13 @@ typedef struct search {
     char counter[BZ_COUNTER_NAME_MAX + 1];
 } search;
 
-json_t *bz_void_note_read(const char *text, bizid_entry *entry)
+json_t *bz_void_details_read(const char *text, bizid_entry *entry)
 {
-    json_t *note = json_loads(text, 0, NULL);
-    const char *reason = json_string_value(json_object_get(note, "reason"));
+    json_t *details = json_loads(text, 0, NULL);
+    const char *reason = json_string_value(json_object_get(details, "reason"));
     entry->reason = reason ? reason : "";
-    entry->voided_at_ms = json_integer_value(json_object_get(note, "at"));
-    return note;
+    entry->voided_at_ms = json_integer_value(json_object_get(details, "at"));
+    return details;
 }
 
 /* Numbers that differ in a tail, or in a date finer than the reset, share a counter and serial. */
@@ -33,14 +33,14 @@ static bool compare_with_entry(void *context, const bz_record *entry)
 {
     search *state = context;
     const bz_definition *definition = state->candidate->definition;
-    g_auto(bz_note) note = {0};
-    bz_frame frame;
-    if (bz_note_read(entry->note, &note, NULL) == BIZID_OK &&
-        bz_note_frame(&note, definition, &frame, NULL) == BIZID_OK) {
+    g_auto(bz_request_details) details = {0};
+    bz_binding binding;
+    if (bz_request_details_read(entry->details, &details, NULL) == BIZID_OK &&
+        bz_request_details_bind(&details, definition, &binding, NULL) == BIZID_OK) {
         bizid_number issued;
         bizid_number given;
-        bz_form_print(&frame.form, definition->scrambler, entry->next, &issued);
-        bz_form_print(&state->candidate->reading->frame.form, definition->scrambler, entry->next,
+        bz_layout_print(&binding.layout, definition->scrambler, entry->next, &issued);
+        bz_layout_print(&state->candidate->reading->binding.layout, definition->scrambler, entry->next,
                       &given);
         state->issued = g_ascii_strcasecmp(issued.text, given.text) == 0;
     }
@@ -55,27 +55,27 @@ static bizid_status consider(void *context, const bz_found *found, bizid_error *
         return BIZID_OK;
     }
     BZ_TRY(bz_found_check_whole(found, error));
-    const bz_frame *frame = &found->reading->frame;
+    const bz_binding *binding = &found->reading->binding;
     uint64_t serial = found->reading->serial;
     state->series = found->definition->name;
     state->candidate = found;
     state->issued = false;
-    BZ_TRY(BZ_ASK(state->runtime, entries, frame->shard, frame->name, serial, serial + 1,
+    BZ_TRY(BZ_ASK(state->runtime, entries, binding->shard, binding->name, serial, serial + 1,
                   compare_with_entry, state, error));
     if (!state->issued) {
         return BIZID_OK;
     }
     if (state->entry.name &&
-        (state->entry.next != serial || !g_str_equal(state->counter, frame->name))) {
+        (state->entry.next != serial || !g_str_equal(state->counter, binding->name))) {
         return bz_fail(error, BIZID_INVALID,
                        "that number is in more than one ledger; add series=NAME, such as series=%s",
                        state->series);
     }
-    g_strlcpy(state->counter, frame->name, sizeof state->counter);
+    g_strlcpy(state->counter, binding->name, sizeof state->counter);
     state->entry = (bz_record){.kind = BZ_RECORD_ENTRY,
-                               .shard = frame->shard,
+                               .shard = binding->shard,
                                .name = state->counter,
-                               .families = "",
+                               .groups = "",
                                .next = serial};
     return BIZID_OK;
 }
@@ -103,8 +103,8 @@ bizid_status bizid_void(bizid_store *store, const char *number, const char *reas
                        "%s is not in the ledger of %s; \"bizid audit %s\" lists what was issued",
                        BZ_SHOWN(number), state.series, state.series);
     }
-    g_autofree char *note = bz_json_text(
+    g_autofree char *details = bz_json_text(
         json_pack("{ss sI}", "reason", reason, "at", (json_int_t)bz_now_ms(&store->options)));
-    state.entry.void_note = note;
+    state.entry.void_details = details;
     return BZ_ASK(state.runtime, put, BZ_PUT_VOID, &state.entry, 1, NULL, error);
 }

@@ -8,6 +8,6 @@
 #include <jansson.h>
 
 /* Fills in the entry's reason and time, which last as long as the result. */
-json_t *bz_void_note_read(const char *text, bizid_entry *entry);
+json_t *bz_void_details_read(const char *text, bizid_entry *entry);
 
 #endif

@@ -50,7 +50,7 @@ static bool is_removal(const entry *stored)
     return strcmp(stored->json, BZ_REMOVAL) == 0;
 }
 
-static void unsettle(bizid_series *series)
+static void forget_definition(bizid_series *series)
 {
     bz_definition *old =
         series ? (bz_definition *)atomic_exchange(&series->definition, NULL) : NULL;
@@ -67,7 +67,7 @@ static void append(bz_catalog *catalog, char *line)
     g_ptr_array_add(catalog->owned, added);
     g_ptr_array_add(catalog->log, added);
     g_hash_table_insert(catalog->latest, added->name, added);
-    unsettle(g_hash_table_lookup(catalog->handles, added->name));
+    forget_definition(g_hash_table_lookup(catalog->handles, added->name));
 }
 
 static void start_again(bz_catalog *catalog)
@@ -75,7 +75,7 @@ static void start_again(bz_catalog *catalog)
     g_ptr_array_set_size(catalog->log, 0);
     g_hash_table_remove_all(catalog->latest);
     for (bizid_series *series = catalog->newest; series; series = series->older) {
-        unsettle(series);
+        forget_definition(series);
     }
 }
 

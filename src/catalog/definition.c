@@ -96,7 +96,7 @@ void bz_definition_free(bz_definition *definition)
     bz_zones_unlock();
     g_clear_pointer(&definition->template, bz_template_free);
     bz_settings_clear(&definition->settings);
-    g_free(definition->families);
+    g_free(definition->groups);
     g_free(definition->name);
     g_free(definition);
 }
@@ -107,7 +107,7 @@ char *bz_definition_entry(const bz_definition *definition)
     bz_settings_list(&definition->settings, options);
     g_autofree char *json = bz_json_text(
         json_pack("{ss* so ss sI}", "template", definition->facts ? definition->facts->text : NULL,
-                  "options", bz_json_of_pairs(options), "families", definition->families, "at",
+                  "options", bz_json_of_pairs(options), "families", definition->groups, "at",
                   (json_int_t)definition->created_at_ms));
     return g_strconcat(definition->name, "\t", json, NULL);
 }
@@ -123,19 +123,19 @@ bizid_status bz_definition_load(const char *name, const char *json,
 {
     json_auto_t *object = json_loads(json, 0, NULL);
     const char *text = NULL;
-    const char *families = NULL;
+    const char *groups = NULL;
     json_t *given = NULL;
     json_int_t at = 0;
     bizid_pair options[BZ_OPTIONS + 1];
     bizid_error cause = {.message = "it is damaged; restore the store from a backup"};
     if (json_unpack(object, "{s?s so ss sI}", "template", &text, "options", &given, "families",
-                    &families, "at", &at) != 0 ||
+                    &groups, "at", &at) != 0 ||
         !bz_json_pairs(given, options, G_N_ELEMENTS(options)) ||
         build(name, text, options, bz_template_load, secret, definition, &cause) != BIZID_OK) {
         return bz_fail(error, BIZID_FAILED, "this host cannot use the stored definition of %s: %s",
                        name, cause.message);
     }
-    (*definition)->families = g_strdup(families);
+    (*definition)->groups = g_strdup(groups);
     (*definition)->created_at_ms = at;
     return BIZID_OK;
 }

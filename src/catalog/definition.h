@@ -12,7 +12,7 @@ typedef struct bz_definition {
     char *name;
     bool bare; /* named by its own template */
     bz_settings settings;
-    char *families;        /* as in bz_counter */
+    char *groups;        /* as in bz_counter */
     int64_t created_at_ms; /* of a Snowflake series, whose ids are all later */
     /* These are NULL for Snowflake and UUIDv7 series. */
     bz_template *template;
@@ -26,7 +26,7 @@ typedef struct bz_definition {
     _Atomic uint64_t known_period_end;
 } bz_definition;
 
-/* Checks what a user gave. The zone defaults to the local one. It has no families yet. */
+/* Checks what a user gave. The zone defaults to the local one. It has no groups yet. */
 bizid_status bz_definition_new(const char *name, const char *template_text,
                                const bizid_pair *options, const uint8_t secret[BZ_SECRET_SIZE],
                                bz_definition **definition, bizid_error *error);

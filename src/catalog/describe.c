@@ -21,7 +21,7 @@ static json_t *instant(int64_t ms)
 json_t *bz_option_value(const bz_definition *definition, bz_option option)
 {
     const bz_settings *settings = &definition->settings;
-    const bz_layout *bits = &settings->bits;
+    const bz_id_bits *bits = &settings->bits;
     switch (option) {
     case BZ_OPTION_MODE:
         return json_string(bz_mode_name(settings->mode));
@@ -90,11 +90,11 @@ static bizid_status add_first_numbers(const bz_definition *definition, bizid_req
     g_autofree bizid_pair *params = bz_pairs_over(request.params, definition->facts->samples);
     request.params = params;
     bz_minute minute = 0;
-    bz_frame frame;
-    BZ_TRY(bz_request_bind(definition, &request, now_ms / 1000, &minute, &frame, error));
-    for (uint64_t i = 0; i < count && i < bz_serials_left(definition, &frame, 0); i++) {
+    bz_binding binding;
+    BZ_TRY(bz_request_bind(definition, &request, now_ms / 1000, &minute, &binding, error));
+    for (uint64_t i = 0; i < count && i < bz_serials_left(definition, &binding, 0); i++) {
         bizid_number number;
-        bz_form_print(&frame.form, definition->scrambler, definition->settings.start + i, &number);
+        bz_layout_print(&binding.layout, definition->scrambler, definition->settings.start + i, &number);
         json_array_append_new(numbers, json_string(number.text));
     }
     return BIZID_OK;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FAMILY_DIGITS = 12 };
+enum { GROUP_DIGITS = 12 };
 
 static bool is_snowflake(const bz_definition *definition)
 {
@@ -42,7 +42,7 @@ static bool clashes_with_ids(const bz_definition *ids, const bz_definition *othe
                              digits_of_id(a, INT64_MAX), example);
 }
 
-static bz_verdict compare(const bz_definition *a, const bz_definition *b, char *example)
+static bz_overlap_kind compare(const bz_definition *a, const bz_definition *b, char *example)
 {
     if (a->template && b->template) {
         return bz_overlap(a->template, b->template, example);
@@ -81,55 +81,55 @@ static bizid_status check_sharing(const bz_definition *definition, const bz_defi
                    other->name, bz_mode_name(other->settings.mode));
 }
 
-static void add_families(GPtrArray *families, const char *list)
+static void add_groups(GPtrArray *groups, const char *list)
 {
     g_auto(GStrv) ids = g_strsplit(list, ",", -1);
     for (char **id = ids; *id; id++) {
-        if (!g_ptr_array_find_with_equal_func(families, *id, g_str_equal, NULL)) {
-            g_ptr_array_add(families, g_strdup(*id));
+        if (!g_ptr_array_find_with_equal_func(groups, *id, g_str_equal, NULL)) {
+            g_ptr_array_add(groups, g_strdup(*id));
         }
     }
 }
 
 /* A hash of a sample counter's pattern, which widening leaves alone: so a catalog that is rebuilt
- * from an export finds the same families. */
-static bizid_status found_family(const bz_definition *definition, GPtrArray *families,
+ * from an export finds the same groups. */
+static bizid_status found_group(const bz_definition *definition, GPtrArray *groups,
                                  bizid_error *error)
 {
-    bz_frame frame;
+    bz_binding binding;
     bz_minute any_date = BZ_MINUTE_END / 2;
     BZ_TRY(
-        bz_frame_bind(definition->template, definition->facts->samples, any_date, &frame, error));
+        bz_bind(definition->template, definition->facts->samples, any_date, &binding, error));
     char *id =
-        g_compute_checksum_for_string(G_CHECKSUM_SHA256, frame.name, (gssize)frame.pattern_length);
-    id[FAMILY_DIGITS] = '\0';
-    g_ptr_array_add(families, id);
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, binding.name, (gssize)binding.stem_length);
+    id[GROUP_DIGITS] = '\0';
+    g_ptr_array_add(groups, id);
     return BIZID_OK;
 }
 
 bizid_status bz_join_definitions(bz_definition *definition, const GPtrArray *earlier,
                                  GHashTable *live, bizid_error *error)
 {
-    g_autoptr(GPtrArray) families = g_ptr_array_new_null_terminated(1, g_free, true);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_null_terminated(1, g_free, true);
     for (guint i = 0; i < earlier->len; i++) {
         const bz_definition *other = earlier->pdata[i];
         char example[BIZID_NUMBER_MAX + 1];
-        bz_verdict verdict = compare(definition, other, example);
-        if (verdict == BZ_DISJOINT) {
+        bz_overlap_kind overlap = compare(definition, other, example);
+        if (overlap == BZ_DISJOINT) {
             continue;
         }
         bool is_live = g_hash_table_lookup(live, other->name) == other;
-        if (verdict == BZ_CLASHES) {
+        if (overlap == BZ_CLASHES) {
             return refuse_clash(other, is_live, example, error);
         }
         if (is_live) {
             BZ_TRY(check_sharing(definition, other, error));
         }
-        add_families(families, other->families);
+        add_groups(groups, other->groups);
     }
-    if (families->len == 0 && definition->template) {
-        BZ_TRY(found_family(definition, families, error));
+    if (groups->len == 0 && definition->template) {
+        BZ_TRY(found_group(definition, groups, error));
     }
-    definition->families = g_strjoinv(",", (char **)families->pdata);
+    definition->groups = g_strjoinv(",", (char **)groups->pdata);
     return BIZID_OK;
 }

@@ -130,7 +130,7 @@ static bool read_epoch(const char *text, bz_settings *settings)
 static bool read_bits(const char *text, bz_settings *settings)
 {
     g_auto(GStrv) parts = g_strsplit(text, ",", 4);
-    bz_layout *bits = &settings->bits;
+    bz_id_bits *bits = &settings->bits;
     return g_strv_length(parts) == 3 && read_small(g_strstrip(parts[0]), NULL, 48, &bits->time) &&
            read_small(g_strstrip(parts[1]), NULL, 16, &bits->worker) &&
            read_small(g_strstrip(parts[2]), NULL, 24, &bits->sequence) && bits->time >= 20 &&

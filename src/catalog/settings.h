@@ -26,11 +26,11 @@ typedef enum bz_option {
     BZ_OPTIONS
 } bz_option;
 
-typedef struct bz_layout {
+typedef struct bz_id_bits {
     unsigned time;
     unsigned worker;
     unsigned sequence;
-} bz_layout;
+} bz_id_bits;
 
 typedef struct bz_settings {
     char *given[BZ_OPTIONS]; /* as stored, or NULL for the default */
@@ -41,7 +41,7 @@ typedef struct bz_settings {
     unsigned warn_at;   /* percent; 0 for never */
     uint32_t keep_days; /* 0 for ever */
     int64_t epoch_ms;
-    bz_layout bits;
+    bz_id_bits bits;
 } bz_settings;
 
 /* As the command's flag spells it, without the dashes. */

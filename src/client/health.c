@@ -19,11 +19,11 @@ char *bizid_statistics(bizid_store *store)
     }
     bz_shards stopped = 0;
     runtime->backend->ops->health(runtime->backend, &stopped, NULL);
-    const bz_stock *stock = runtime->issuers[BZ_BLOCK];
+    const bz_block_cache *cache = runtime->issuers[BZ_BLOCK];
     return g_strdup_printf("{\"round_trips\":%" G_GUINT64_FORMAT ",\"retries\":%" G_GUINT64_FORMAT
                            ",\"breaker_open\":%s,\"stopped_shards\":%d,\"cached_counters\":%zu}",
                            bz_dispatcher_round_trips(runtime->dispatcher),
                            atomic_load(&runtime->breaker.retries),
                            bz_breaker_is_open(&runtime->breaker) ? "true" : "false",
-                           __builtin_popcountll(stopped), atomic_load(&stock->count));
+                           __builtin_popcountll(stopped), atomic_load(&cache->count));
 }

@@ -14,7 +14,7 @@ enum {
     ONE_SHOTS_PER_PRUNE = 61
 };
 
-struct bz_keeper {
+struct bz_maintenance {
     bz_runtime *runtime;
     _Atomic bool started;
     bool has_thread;
@@ -25,15 +25,15 @@ struct bz_keeper {
     unsigned seconds_to_prune;
 };
 
-bz_keeper *bz_keeper_new(bz_runtime *runtime)
+bz_maintenance *bz_maintenance_new(bz_runtime *runtime)
 {
-    bz_keeper *keeper = g_new0(bz_keeper, 1);
-    keeper->runtime = runtime;
-    keeper->started = runtime->store->options.one_shot;
-    keeper->seconds_to_prune = FIRST_PRUNE_SECONDS;
-    pthread_mutex_init(&keeper->lock, NULL);
-    bz_cond_init(&keeper->closed);
-    return keeper;
+    bz_maintenance *maintenance = g_new0(bz_maintenance, 1);
+    maintenance->runtime = runtime;
+    maintenance->started = runtime->store->options.one_shot;
+    maintenance->seconds_to_prune = FIRST_PRUNE_SECONDS;
+    pthread_mutex_init(&maintenance->lock, NULL);
+    bz_cond_init(&maintenance->closed);
+    return maintenance;
 }
 
 static void prepare_tomorrow(bz_runtime *runtime, bizid_series *series, int64_t now)
@@ -69,12 +69,12 @@ static bool prune(bz_runtime *runtime, int steps)
 }
 
 /* Failures are left for callers to meet and report; each task comes round again. */
-static void tend(bz_keeper *keeper)
+static void maintain(bz_maintenance *maintenance)
 {
-    bz_runtime *runtime = keeper->runtime;
+    bz_runtime *runtime = maintenance->runtime;
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
-        if (runtime->issuers[mode] && bz_issuers[mode]->tend) {
-            bz_issuers[mode]->tend(runtime->issuers[mode]);
+        if (runtime->issuers[mode] && bz_issuers[mode]->maintain) {
+            bz_issuers[mode]->maintain(runtime->issuers[mode]);
         }
     }
     bz_catalog *catalog = runtime->store->catalog;
@@ -88,60 +88,60 @@ static void tend(bz_keeper *keeper)
     for (; series; series = series->older) {
         prepare_tomorrow(runtime, series, now);
     }
-    if (--keeper->seconds_to_prune == 0) {
-        keeper->seconds_to_prune = prune(runtime, PRUNE_STEPS) ? 1 : PRUNE_EVERY_SECONDS;
+    if (--maintenance->seconds_to_prune == 0) {
+        maintenance->seconds_to_prune = prune(runtime, PRUNE_STEPS) ? 1 : PRUNE_EVERY_SECONDS;
     }
 }
 
 /* False once the store is closing. */
-static bool rest(bz_keeper *keeper)
+static bool rest(bz_maintenance *maintenance)
 {
     int64_t until = g_get_monotonic_time() + G_USEC_PER_SEC;
-    pthread_mutex_lock(&keeper->lock);
-    while (!keeper->closing && g_get_monotonic_time() < until) {
-        bz_cond_wait_until(&keeper->closed, &keeper->lock, until);
+    pthread_mutex_lock(&maintenance->lock);
+    while (!maintenance->closing && g_get_monotonic_time() < until) {
+        bz_cond_wait_until(&maintenance->closed, &maintenance->lock, until);
     }
-    bool closing = keeper->closing;
-    pthread_mutex_unlock(&keeper->lock);
+    bool closing = maintenance->closing;
+    pthread_mutex_unlock(&maintenance->lock);
     return !closing;
 }
 
-static void *keep(void *keeper)
+static void *keep(void *maintenance)
 {
-    while (rest(keeper)) {
-        tend(keeper);
+    while (rest(maintenance)) {
+        maintain(maintenance);
     }
     return NULL;
 }
 
-void bz_keeper_start(bz_keeper *keeper)
+void bz_maintenance_start(bz_maintenance *maintenance)
 {
-    if (!keeper->started && !atomic_exchange(&keeper->started, true)) {
-        keeper->has_thread = bz_thread_start(&keeper->thread, keep, keeper);
-        keeper->started = keeper->has_thread;
+    if (!maintenance->started && !atomic_exchange(&maintenance->started, true)) {
+        maintenance->has_thread = bz_thread_start(&maintenance->thread, keep, maintenance);
+        maintenance->started = maintenance->has_thread;
     }
 }
 
-void bz_keeper_stop(bz_keeper *keeper)
+void bz_maintenance_stop(bz_maintenance *maintenance)
 {
-    if (atomic_exchange(&keeper->started, true) && keeper->has_thread) {
-        pthread_mutex_lock(&keeper->lock);
-        keeper->closing = true;
-        pthread_cond_signal(&keeper->closed);
-        pthread_mutex_unlock(&keeper->lock);
-        pthread_join(keeper->thread, NULL);
+    if (atomic_exchange(&maintenance->started, true) && maintenance->has_thread) {
+        pthread_mutex_lock(&maintenance->lock);
+        maintenance->closing = true;
+        pthread_cond_signal(&maintenance->closed);
+        pthread_mutex_unlock(&maintenance->lock);
+        pthread_join(maintenance->thread, NULL);
     }
 }
 
-void bz_keeper_free(bz_keeper *keeper)
+void bz_maintenance_free(bz_maintenance *maintenance)
 {
-    bz_runtime *runtime = keeper->runtime;
+    bz_runtime *runtime = maintenance->runtime;
     if (runtime->store->options.one_shot && bz_dispatcher_round_trips(runtime->dispatcher) > 0 &&
         g_get_monotonic_time() % ONE_SHOTS_PER_PRUNE == 0 &&
         bizid_health(runtime->store, NULL) == BIZID_OK) {
         prune(runtime, 1);
     }
-    pthread_cond_destroy(&keeper->closed);
-    pthread_mutex_destroy(&keeper->lock);
-    g_free(keeper);
+    pthread_cond_destroy(&maintenance->closed);
+    pthread_mutex_destroy(&maintenance->lock);
+    g_free(maintenance);
 }

@@ -40,7 +40,7 @@ static bizid_status runtime_new(bizid_store *store, const char *address, bz_runt
     bz_listener listener = {on_progress, on_revoked, on_catalog_replaced, runtime};
     BZ_TRY(bz_store_open(address, &store->options, &listener, &runtime->backend, error));
     runtime->dispatcher = bz_dispatcher_new(runtime->backend, &runtime->breaker);
-    runtime->keeper = bz_keeper_new(runtime);
+    runtime->maintenance = bz_maintenance_new(runtime);
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
         if (bz_issuers[mode] && bz_issuers[mode]->open) {
             runtime->issuers[mode] = bz_issuers[mode]->open(runtime);
@@ -52,10 +52,10 @@ static bizid_status runtime_new(bizid_store *store, const char *address, bz_runt
 
 static void runtime_free(bz_runtime *runtime)
 {
-    /* The keeper may dispatch, and a job's callback may submit; neither outlasts this. */
-    bz_keeper_stop(runtime->keeper);
+    /* The maintenance may dispatch, and a job's callback may submit; neither outlasts this. */
+    bz_maintenance_stop(runtime->maintenance);
     bz_dispatcher_drain(runtime->dispatcher);
-    bz_keeper_free(runtime->keeper);
+    bz_maintenance_free(runtime->maintenance);
     runtime->backend->ops->close(runtime->backend);
     bz_dispatcher_free(runtime->dispatcher);
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
@@ -78,7 +78,7 @@ bizid_status bz_runtime_get(bizid_store *store, bz_runtime **runtime, bizid_erro
             runtime_free(built);
         }
     }
-    bz_keeper_start((*runtime)->keeper);
+    bz_maintenance_start((*runtime)->maintenance);
     return BIZID_OK;
 }
 

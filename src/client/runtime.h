@@ -7,14 +7,14 @@
 #include "catalog/catalog.h"
 #include "issue/queue/dispatcher.h"
 
-typedef struct bz_keeper bz_keeper;
+typedef struct bz_maintenance bz_maintenance;
 
 typedef struct bz_runtime {
     bizid_store *store;
     void *issuers[BZ_MODES]; /* what each issuer's `open` gave */
     bz_store *backend;
     bz_dispatcher *dispatcher;
-    bz_keeper *keeper;
+    bz_maintenance *maintenance;
     struct bz_runtime *abandoned; /* the one before it that a fork left behind */
     bz_breaker breaker;
 } bz_runtime;

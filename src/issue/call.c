@@ -86,7 +86,7 @@ bool bizid_batch_next(bizid_batch *batch, bizid_number *number)
     }
     bz_range *range = unread_range(batch);
     if (range) {
-        bz_form_print(&batch->frame.form, batch->scrambler, range->next++, number);
+        bz_layout_print(&batch->binding.layout, batch->scrambler, range->next++, number);
     }
     return range != NULL;
 }
@@ -101,7 +101,7 @@ size_t bizid_batch_read(bizid_batch *batch, char separator, char *buffer, size_t
         buffer[used++] = separator;
     }
     for (bz_range *range = unread_range(batch); range; range = unread_range(batch)) {
-        used += bz_form_print_run(&batch->frame.form, batch->scrambler, &range->next, range->end,
+        used += bz_layout_print_run(&batch->binding.layout, batch->scrambler, &range->next, range->end,
                                   separator, buffer + used, size - used);
         if (range->next < range->end) {
             break;

@@ -23,7 +23,7 @@ struct bizid_batch {
     bz_minute minute;
     bool dated;
 
-    /* The numbers: serials that `frame.form` prints, or else whatever `produce` gives. */
+    /* The numbers: serials that `binding.layout` prints, or else whatever `produce` gives. */
     bz_range ranges[BZ_RANGES_MAX];
     bz_scrambler *scrambler;
     bool (*produce)(bz_call *call, bizid_number *number);
@@ -36,10 +36,10 @@ struct bizid_batch {
     bizid_error *error;
     sem_t finished;
 
-    bz_frame frame;
+    bz_binding binding;
 };
 
-/* From a pool, for bizid_batch_free(). Neither this nor `init` touches `job` or `frame`. */
+/* From a pool, for bizid_batch_free(). Neither this nor `init` touches `job` or `binding`. */
 bz_call *bz_call_new(void);
 void bz_call_init(bz_call *call, bz_runtime *runtime, const bz_definition *definition,
                   uint64_t count);

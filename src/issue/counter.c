@@ -43,12 +43,12 @@ int64_t bz_text_holds_until(const bz_definition *definition, int64_t now)
 }
 
 bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
-                             int64_t now_seconds, bz_minute *minute, bz_frame *frame,
+                             int64_t now_seconds, bz_minute *minute, bz_binding *binding,
                              bizid_error *error)
 {
     BZ_TRY(request->date ? bz_date_parse(request->date, definition->zone, minute, error)
                          : bz_definition_minute(definition, now_seconds, minute, error));
-    return bz_frame_bind(definition->template, request->params, *minute, frame, error);
+    return bz_bind(definition->template, request->params, *minute, binding, error);
 }
 
 static int64_t period_end_ms(const bz_definition *definition, bz_minute minute)
@@ -63,34 +63,34 @@ static int64_t period_end_ms(const bz_definition *definition, bz_minute minute)
     return (int64_t)utc_minute * 60000;
 }
 
-uint64_t bz_serials_left(const bz_definition *definition, const bz_frame *frame, uint64_t next)
+uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *binding, uint64_t next)
 {
     next = MAX(next, definition->settings.start);
-    return next < frame->end ? frame->end - next : 0;
+    return next < binding->end ? binding->end - next : 0;
 }
 
-bz_counter bz_counter_of(const bz_definition *definition, const bz_frame *frame, bz_minute minute)
+bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding, bz_minute minute)
 {
     const bz_settings *settings = &definition->settings;
-    uint64_t headroom = bz_serials_left(definition, frame, 0) / 100;
+    uint64_t headroom = bz_serials_left(definition, binding, 0) / 100;
     return (bz_counter){
-        .name = frame->name,
-        .shard = frame->shard,
-        .families = definition->families,
-        .period = frame->period,
+        .name = binding->name,
+        .shard = binding->shard,
+        .groups = definition->groups,
+        .period = binding->period,
         .daily = definition->facts->daily,
         .spread = definition->facts->spread,
         .start = settings->start,
-        .end = frame->end,
+        .end = binding->end,
         .headroom = settings->mode == BZ_GAPLESS ? 0 : CLAMP(headroom, 1, HEADROOM_MAX),
         .ends_at_ms = definition->facts->reset == BZ_NEVER ? 0 : period_end_ms(definition, minute),
         .keep_days = settings->keep_days,
     };
 }
 
-char *bz_room_advice(const bz_definition *definition, const bz_frame *frame)
+char *bz_room_advice(const bz_definition *definition, const bz_binding *binding)
 {
-    if (frame->end < definition->facts->end) {
+    if (binding->end < definition->facts->end) {
         return g_strdup_printf("allow longer numbers with \"bizid series set %s --max-length N\"",
                                definition->name);
     }
@@ -104,11 +104,11 @@ char *bz_room_advice(const bz_definition *definition, const bz_frame *frame)
                                               definition->name, quoted);
 }
 
-void bz_explain_exhaustion(const bz_definition *definition, const bz_frame *frame, uint64_t left,
+void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding, uint64_t left,
                            uint64_t asked, bizid_error *error)
 {
-    g_autofree char *label = bz_counter_label(definition->template, frame->name);
-    g_autofree char *advice = bz_room_advice(definition, frame);
+    g_autofree char *label = bz_counter_label(definition->template, binding->name);
+    g_autofree char *advice = bz_room_advice(definition, binding);
     bz_error_set(error, BIZID_EXHAUSTED,
                  "%s: counter %s has %" PRIu64 " number%s left and %" PRIu64 " %s asked for; %s",
                  definition->name, label, left, left == 1 ? "" : "s", asked,
@@ -123,8 +123,8 @@ bool bz_takes_head_start(const bz_definition *definition)
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,
                            bizid_error *error)
 {
-    bz_frame frame;
-    BZ_TRY(bz_frame_bind(definition->template, definition->facts->samples, minute, &frame, error));
-    bz_counter counter = bz_counter_of(definition, &frame, minute);
+    bz_binding binding;
+    BZ_TRY(bz_bind(definition->template, definition->facts->samples, minute, &binding, error));
+    bz_counter counter = bz_counter_of(definition, &binding, minute);
     return backend->ops->head_start(backend, &counter, error);
 }

@@ -13,21 +13,21 @@ int64_t bz_text_holds_until(const bz_definition *definition, int64_t now);
 
 /* Binds the request's parameters and date, or `now_seconds` if it has none. */
 bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
-                             int64_t now_seconds, bz_minute *minute, bz_frame *frame,
+                             int64_t now_seconds, bz_minute *minute, bz_binding *binding,
                              bizid_error *error);
 
-/* `frame` was bound at `minute`. The result borrows from `definition` and `frame`. */
-bz_counter bz_counter_of(const bz_definition *definition, const bz_frame *frame, bz_minute minute);
+/* `binding` was bound at `minute`. The result borrows from `definition` and `binding`. */
+bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding, bz_minute minute);
 
-/* How to get more serials for the frame's counter, for g_free(). */
-char *bz_room_advice(const bz_definition *definition, const bz_frame *frame);
+/* How to get more serials for the binding's counter, for g_free(). */
+char *bz_room_advice(const bz_definition *definition, const bz_binding *binding);
 
 /* Says that `asked` serials do not fit in the `left` that remain, and how to make room. */
-void bz_explain_exhaustion(const bz_definition *definition, const bz_frame *frame, uint64_t left,
+void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding, uint64_t left,
                            uint64_t asked, bizid_error *error);
 
-/* How many serials of the frame's counter remain, if its value is `next`. */
-uint64_t bz_serials_left(const bz_definition *definition, const bz_frame *frame, uint64_t next);
+/* How many serials of the binding's counter remain, if its value is `next`. */
+uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *binding, uint64_t next);
 
 bool bz_takes_head_start(const bz_definition *definition);
 

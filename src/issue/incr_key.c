@@ -10,7 +10,7 @@ enum { KEY_BYTES_MAX = 250, HEADROOM = 1000, KEEP_DAYS = 400 };
 
 G_STATIC_ASSERT(1 + KEY_BYTES_MAX * 4 <= BZ_COUNTER_NAME_MAX);
 
-bizid_status bz_plain_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1],
+bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1],
                               bz_counter *counter, bizid_error *error)
 {
     if (strnlen(key, KEY_BYTES_MAX + 1) > KEY_BYTES_MAX) {
@@ -34,7 +34,7 @@ bizid_status bz_plain_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1
     *counter = (bz_counter){
         .name = name,
         .shard = bz_shard_of(name, length),
-        .families = BZ_PLAIN_FAMILY,
+        .groups = BZ_INCR_GROUP,
         .period = BZ_NO_PERIOD,
         .start = 1,
         .end = BZ_SERIAL_END,
@@ -50,7 +50,7 @@ static void on_added(bz_job *job)
     const bz_reservation *reserved = &job->reservation;
     if (reserved->status == BIZID_EXHAUSTED) {
         bz_error_set(&job->error, BIZID_EXHAUSTED, "adding %" PRIu64 " to \"%s\" would overflow",
-                     call->count, call->frame.name + 1);
+                     call->count, call->binding.name + 1);
     }
     uint64_t end = reserved->first + call->count;
     call->ranges[0] = (bz_range){end - 1, end};
@@ -66,9 +66,9 @@ static bizid_status start_adding(bz_call *call, bizid_store *store, const char *
                        (int64_t)call->count);
     }
     bz_counter counter;
-    BZ_TRY(bz_plain_counter(key, call->frame.name, &counter, error));
+    BZ_TRY(bz_incr_key_counter(key, call->binding.name, &counter, error));
     BZ_TRY(bz_runtime_get(store, &call->runtime, error));
-    memcpy(&call->frame.form, &bz_decimal_form, bz_form_size(&bz_decimal_form));
+    memcpy(&call->binding.layout, &bz_decimal_layout, bz_layout_size(&bz_decimal_layout));
     bz_job_init(&call->job, g_str_hash(counter.name), bz_retry_begin(&store->options), on_added);
     call->job.reservation.counter = counter;
     call->job.reservation.count = call->job.reservation.least = call->count;
@@ -106,7 +106,7 @@ bizid_status bizid_counter_get(bizid_store *store, const char *key, int64_t *val
     char name[BZ_COUNTER_NAME_MAX + 1];
     bz_counter counter;
     bz_runtime *runtime = NULL;
-    BZ_TRY(bz_plain_counter(key, name, &counter, error));
+    BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     bz_record record = {.kind = BZ_RECORD_FLOOR};
     BZ_TRY(BZ_ASK(runtime, get, &counter, copy_record, &record, error));
@@ -129,12 +129,12 @@ static bizid_status put(bizid_store *store, const char *key, bz_put_mode mode, b
     char name[BZ_COUNTER_NAME_MAX + 1];
     bz_counter counter;
     bz_runtime *runtime = NULL;
-    BZ_TRY(bz_plain_counter(key, name, &counter, error));
+    BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     record.kind = BZ_RECORD_COUNTER;
     record.shard = counter.shard;
     record.name = counter.name;
-    record.families = counter.families;
+    record.groups = counter.groups;
     record.period = counter.period;
     record.keep_days = counter.keep_days;
     record.used_at_ms = record.created_at_ms = bz_now_ms(&store->options);

@@ -30,7 +30,7 @@ typedef struct bz_issuer {
     /* Drops what it holds from those shards. It must not wait. */
     void (*revoke)(void *state, bz_shards shards);
     /* About once a second, in the background, unless the process is one-shot. */
-    void (*tend)(void *state);
+    void (*maintain)(void *state);
 } bz_issuer;
 
 extern const bz_issuer bz_ordered_issuer;

@@ -45,7 +45,7 @@ static inline bool take(bizid_series *series, const bizid_request *request, bizi
     return issuer->take && issuer->take(runtime, definition, request, number);
 }
 
-/* Apart, so that the short way does not set up a call's stack frame. */
+/* Apart, so that the short way does not set up a call's stack binding. */
 G_GNUC_NO_INLINE static bizid_status wait_for_one(bizid_series *series,
                                                   const bizid_request *request,
                                                   bizid_number *number, bizid_error *error)

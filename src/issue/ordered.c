@@ -12,13 +12,13 @@ static bizid_status conclude(bz_call *call, bizid_error *error)
 {
     const bz_reservation *reserved = &call->job.reservation;
     if (reserved->status == BIZID_EXHAUSTED) {
-        uint64_t left = bz_serials_left(call->definition, &call->frame, reserved->first);
-        bz_explain_exhaustion(call->definition, &call->frame, left, call->count, error);
+        uint64_t left = bz_serials_left(call->definition, &call->binding, reserved->first);
+        bz_explain_exhaustion(call->definition, &call->binding, left, call->count, error);
     }
     BZ_TRY(reserved->status);
     call->ranges[0] = (bz_range){reserved->first, reserved->first + call->count};
-    if (reserved->earlier_note) {
-        return bz_key_replay(call, error);
+    if (reserved->earlier_details) {
+        return bz_request_key_replay(call, error);
     }
     bz_warn_if_nearly_full(call);
     return BIZID_OK;
@@ -29,7 +29,7 @@ static void on_reserved(bz_job *job)
     bz_call *call = (bz_call *)job;
     bizid_status status = conclude(call, &job->error);
     if (job->reservation.key) {
-        bz_key_detach(call);
+        bz_request_key_detach(call);
     }
     bz_call_finish(call, status == BIZID_OK ? NULL : &job->error);
 }
@@ -55,16 +55,16 @@ static bizid_status prepare_call(bz_call *call, const bizid_request *request, bi
     const bz_definition *definition = call->definition;
     bool gapless = definition->settings.mode == BZ_GAPLESS;
     int64_t now = bz_now_seconds(&call->runtime->store->options);
-    BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->frame, error));
+    BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->binding, error));
     if (gapless) {
         BZ_TRY(check_gapless(call, request, error));
     }
     call->dated = request->date != NULL;
-    bz_keeper_note_use(definition, now);
+    bz_maintenance_note_use(definition, now);
 
-    bz_job_init(&call->job, call->frame.hash, (bz_retry){0}, on_reserved);
+    bz_job_init(&call->job, call->binding.hash, (bz_retry){0}, on_reserved);
     bz_reservation *reservation = &call->job.reservation;
-    reservation->counter = bz_counter_of(definition, &call->frame, call->minute);
+    reservation->counter = bz_counter_of(definition, &call->binding, call->minute);
     reservation->purpose = gapless ? BZ_FOR_LEDGER : BZ_FOR_NUMBERS;
     reservation->count = reservation->least = call->count;
     return BIZID_OK;
@@ -104,7 +104,7 @@ static bizid_status start(bz_call *call, const bizid_request *request, bizid_err
     BZ_TRY(prepare_call(call, request, error));
     call->job.retry = bz_retry_begin(&call->runtime->store->options);
     if (request->key) {
-        BZ_TRY(bz_key_attach(call, request, error));
+        BZ_TRY(bz_request_key_attach(call, request, error));
     }
     bz_dispatch(call->runtime->dispatcher, &call->job, bz_call_is_awaited(call));
     return BIZID_OK;
@@ -120,17 +120,17 @@ static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
                          const bizid_request *request, bizid_number *number, bizid_error *error)
 {
     bz_minute minute = 0;
-    bz_frame frame;
+    bz_binding binding;
     int64_t now = bz_now_seconds(&runtime->store->options);
-    BZ_TRY(bz_request_bind(definition, request, now, &minute, &frame, error));
-    bz_counter counter = bz_counter_of(definition, &frame, minute);
+    BZ_TRY(bz_request_bind(definition, request, now, &minute, &binding, error));
+    bz_counter counter = bz_counter_of(definition, &binding, minute);
     uint64_t next = 0;
     BZ_TRY(BZ_ASK(runtime, get, &counter, read_value, &next, error));
-    if (bz_serials_left(definition, &frame, next) == 0) {
-        bz_explain_exhaustion(definition, &frame, 0, 1, error);
+    if (bz_serials_left(definition, &binding, next) == 0) {
+        bz_explain_exhaustion(definition, &binding, 0, 1, error);
         return BIZID_EXHAUSTED;
     }
-    bz_form_print(&frame.form, definition->scrambler, MAX(next, counter.start), number);
+    bz_layout_print(&binding.layout, definition->scrambler, MAX(next, counter.start), number);
     return BIZID_OK;
 }
 

@@ -10,7 +10,7 @@
 
 #include "catalog/definition.h"
 
-typedef struct bz_note {
+typedef struct bz_request_details {
     const char *template_text;
     bizid_pair params[BZ_PARAMS_MAX + 1];
     bz_minute minute;
@@ -18,20 +18,20 @@ typedef struct bz_note {
     uint64_t count;
     const char *key; /* or NULL */
     int64_t issued_at_ms;
-    json_t *source; /* owns the strings of a note that was read */
-} bz_note;
+    json_t *source; /* owns the strings of details that were read */
+} bz_request_details;
 
 /* For g_free(). */
-char *bz_note_write(const bz_note *note);
+char *bz_request_details_text(const bz_request_details *details);
 
-/* Clear `note` afterwards. */
-bizid_status bz_note_read(const char *text, bz_note *note, bizid_error *error);
-void bz_note_clear(bz_note *note);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_note, bz_note_clear)
+/* Clear `details` afterwards. */
+bizid_status bz_request_details_read(const char *text, bz_request_details *details, bizid_error *error);
+void bz_request_details_clear(bz_request_details *details);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_request_details, bz_request_details_clear)
 
-/* The frame as it was then, even if the serial has been widened since. Print from it with the
+/* The binding as it was then, even if the serial has been widened since. Print from it with the
  * definition's scrambler. */
-bizid_status bz_note_frame(const bz_note *note, const bz_definition *definition, bz_frame *frame,
+bizid_status bz_request_details_bind(const bz_request_details *details, const bz_definition *definition, bz_binding *binding,
                            bizid_error *error);
 
 #endif

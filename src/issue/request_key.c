@@ -19,7 +19,7 @@ static bool is_fit(const char *key)
 }
 
 /* Part of the stored format. No part can hold a line feed, so the parts cannot run together. */
-bizid_status bz_key_digest(const char *scope, const char *key, const char **digest,
+bizid_status bz_request_key_digest(const char *scope, const char *key, const char **digest,
                            bizid_error *error)
 {
     if (!is_fit(key)) {
@@ -35,59 +35,59 @@ bizid_status bz_key_digest(const char *scope, const char *key, const char **dige
     return BIZID_OK;
 }
 
-bizid_status bz_key_attach(bz_call *call, const bizid_request *request, bizid_error *error)
+bizid_status bz_request_key_attach(bz_call *call, const bizid_request *request, bizid_error *error)
 {
     g_autofree char *params = bz_params_canonical(call->definition->template, request->params);
     g_autofree char *scope =
-        g_strdup_printf("%s\n%.*s\n%s", call->definition->name, (int)call->frame.pattern_length,
-                        call->frame.name, params);
-    BZ_TRY(bz_key_digest(scope, request->key, &call->job.reservation.key, error));
-    bz_note note = {
+        g_strdup_printf("%s\n%.*s\n%s", call->definition->name, (int)call->binding.stem_length,
+                        call->binding.name, params);
+    BZ_TRY(bz_request_key_digest(scope, request->key, &call->job.reservation.key, error));
+    bz_request_details details = {
         .template_text = call->definition->facts->text,
         .minute = call->minute,
         .dated = call->dated,
         .count = call->count,
     };
     for (size_t i = 0; i < call->definition->facts->parameter_count; i++) {
-        note.params[i] = request->params[i];
+        details.params[i] = request->params[i];
     }
     if (call->definition->settings.mode == BZ_GAPLESS) {
-        note.key = request->key;
-        note.issued_at_ms = bz_now_ms(&call->runtime->store->options);
+        details.key = request->key;
+        details.issued_at_ms = bz_now_ms(&call->runtime->store->options);
     }
-    call->job.reservation.note = bz_note_write(&note);
+    call->job.reservation.details = bz_request_details_text(&details);
     return BIZID_OK;
 }
 
-bizid_status bz_key_replay(bz_call *call, bizid_error *error)
+bizid_status bz_request_key_replay(bz_call *call, bizid_error *error)
 {
-    g_auto(bz_note) note = {0};
-    BZ_TRY(bz_note_read(call->job.reservation.earlier_note, &note, error));
-    if (note.count != call->count || note.dated != call->dated ||
-        (note.dated && note.minute != call->minute)) {
+    g_auto(bz_request_details) details = {0};
+    BZ_TRY(bz_request_details_read(call->job.reservation.earlier_details, &details, error));
+    if (details.count != call->count || details.dated != call->dated ||
+        (details.dated && details.minute != call->minute)) {
         char date[BZ_DATE_TEXT_SIZE];
-        bz_minute_text(note.minute, note.minute % BZ_DAY_MINUTES ? BZ_MINUTE : BZ_DAY, date);
+        bz_minute_text(details.minute, details.minute % BZ_DAY_MINUTES ? BZ_MINUTE : BZ_DAY, date);
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: this request key was first used for %" PRIu64
                        " number%s with %s%s; ask "
                        "in the same way to get the same answer, or use a new key",
-                       call->definition->name, note.count, note.count == 1 ? "" : "s",
-                       note.dated ? "the date " : "no date", note.dated ? date : "");
+                       call->definition->name, details.count, details.count == 1 ? "" : "s",
+                       details.dated ? "the date " : "no date", details.dated ? date : "");
     }
-    BZ_TRY(bz_note_frame(&note, call->definition, &call->frame, error));
-    if (call->job.reservation.first + note.count > call->frame.end ||
-        (call->frame.form.scrambled && !call->scrambler)) {
+    BZ_TRY(bz_request_details_bind(&details, call->definition, &call->binding, error));
+    if (call->job.reservation.first + details.count > call->binding.end ||
+        (call->binding.layout.scrambled && !call->scrambler)) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: this request key was used with the earlier template %s; use a new key",
-                       call->definition->name, note.template_text);
+                       call->definition->name, details.template_text);
     }
     return BIZID_OK;
 }
 
-void bz_key_detach(bz_call *call)
+void bz_request_key_detach(bz_call *call)
 {
     bz_reservation *reservation = &call->job.reservation;
     g_free((char *)reservation->key);
-    g_free((char *)reservation->note);
-    g_free(reservation->earlier_note);
+    g_free((char *)reservation->details);
+    g_free(reservation->earlier_details);
 }

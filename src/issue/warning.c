@@ -8,9 +8,9 @@
 
 enum { REMEMBERED_MAX = 65536 };
 
-static bool is_news(bizid_store *store, const bz_frame *frame)
+static bool is_news(bizid_store *store, const bz_binding *binding)
 {
-    uint64_t id = frame->hash ^ frame->end; /* a widened counter may fill again */
+    uint64_t id = binding->hash ^ binding->end; /* a widened counter may fill again */
     bz_process_lock();
     bool news = !g_hash_table_contains(store->warned, &id);
     if (news) {
@@ -28,7 +28,7 @@ void bz_warn_if_nearly_full(const bz_call *call)
     const bz_definition *definition = call->definition;
     const bz_reservation *reserved = &call->job.reservation;
     unsigned percent = definition->settings.warn_at;
-    uint64_t capacity = bz_serials_left(definition, &call->frame, 0);
+    uint64_t capacity = bz_serials_left(definition, &call->binding, 0);
     uint64_t mark = capacity / 100 * percent + (capacity % 100 * percent + 99) / 100;
     uint64_t used_before = reserved->first - definition->settings.start;
     uint64_t used = used_before + reserved->granted;
@@ -38,11 +38,11 @@ void bz_warn_if_nearly_full(const bz_call *call)
     /* One-shot processes remember nothing, so only the one that crosses the mark speaks. Others
      * also notice a counter that an adoption or a skip carried past it. */
     bizid_store *store = call->runtime->store;
-    if (store->options.one_shot ? used_before >= mark : !is_news(store, &call->frame)) {
+    if (store->options.one_shot ? used_before >= mark : !is_news(store, &call->binding)) {
         return;
     }
-    g_autofree char *label = bz_counter_label(definition->template, call->frame.name);
-    g_autofree char *advice = bz_room_advice(definition, &call->frame);
+    g_autofree char *label = bz_counter_label(definition->template, call->binding.name);
+    g_autofree char *advice = bz_room_advice(definition, &call->binding);
     bz_store_log(call->runtime->backend, BIZID_LOG_WARNING,
                  "%s: counter %s has used %u%% of its %" PRIu64 " numbers, and has %" PRIu64
                  " left; %s",

@@ -30,11 +30,11 @@ typedef struct bz_counter {
     const char *name; /* UTF-8 that does not begin with "*"; the period is part of it */
     unsigned shard;
     /* Comma-separated hexadecimal ids, or "". Definitions that can reach the same counter have a
-     * family in common, so head starts, floors and pruning marks are kept by family. */
-    const char *families;
+     * group in common, so head starts, floors and pruning marks are kept by group. */
+    const char *groups;
     int32_t period; /* its first minute, by the wall clock, from 2000-01-01; or BZ_NO_PERIOD */
     bool daily;     /* it resets daily or faster, so a head start may cover it */
-    bool spread;    /* parameters put its family's counters on many shards */
+    bool spread;    /* parameters put its group's counters on many shards */
     uint64_t start; /* the value is first raised to this, if the reservation succeeds */
     uint64_t end;
     uint64_t headroom;  /* the least that a new ceiling leaves free */
@@ -51,7 +51,7 @@ typedef enum bz_purpose {
 
 /* A write that waits to be confirmed. The store alone reads it. Zero it for new work. */
 typedef struct bz_ticket {
-    uint64_t stamp;
+    uint64_t repl_id;
     uint64_t count;
     bool holds_numbers;
 } bz_ticket;
@@ -61,7 +61,7 @@ typedef struct bz_reservation {
     uint64_t count;
     uint64_t least;   /* what will do when fewer than `count` are left */
     const char *key;  /* a hexadecimal digest of the request key, or NULL */
-    const char *note; /* UTF-8 that is kept with the key and each ledger entry */
+    const char *details; /* UTF-8 that is kept with the key and each ledger entry */
     bz_purpose purpose;
 
     /* BIZID_OK; BIZID_EXHAUSTED, with the counter's value in `first` and no message;
@@ -71,15 +71,15 @@ typedef struct bz_reservation {
     bizid_status status;
     uint64_t first;
     uint64_t granted;
-    char *earlier_note; /* for g_free(): the key was known, and `first` is what it got then */
+    char *earlier_details; /* for g_free(): the key was known, and `first` is what it got then */
     bz_ticket ticket;
     bizid_error *error;
 } bz_reservation;
 
 typedef enum bz_record_kind {
     BZ_RECORD_COUNTER = 1,
-    BZ_RECORD_FLOOR = 2,  /* a family's unseen counters, up to `period`, begin at `next` */
-    BZ_RECORD_PRUNED = 4, /* a family's unseen counters, up to `period`, are refused */
+    BZ_RECORD_FLOOR = 2,  /* a group's unseen counters, up to `period`, begin at `next` */
+    BZ_RECORD_PRUNED = 4, /* a group's unseen counters, up to `period`, are refused */
     BZ_RECORD_KEY = 8,    /* `next` is its first serial; `ends_at_ms` is 0 in a ledger */
     BZ_RECORD_ENTRY = 16  /* `name` is its counter and `next` its serial */
 } bz_record_kind;
@@ -88,8 +88,8 @@ typedef enum bz_record_kind {
 typedef struct bz_record {
     bz_record_kind kind;
     unsigned shard;
-    const char *name; /* of the counter, family or key */
-    const char *families;
+    const char *name; /* of the counter, group or key */
+    const char *groups;
     int32_t period;
     uint64_t next;
     uint64_t ceiling; /* read only: a lost write could have reached this far */
@@ -103,8 +103,8 @@ typedef struct bz_record {
     int64_t created_at_ms; /* with `created_next`, gives the counter's rate */
     uint64_t created_next; /* the first serial that it issued, or was raised to before that */
     const char *skips;     /* read only: JSON, [{"first", "end", "cause", "at_ms"}], or NULL */
-    const char *note;      /* of a key or entry */
-    const char *void_note; /* of an entry, or NULL */
+    const char *details;      /* of a key or entry */
+    const char *void_details; /* of an entry, or NULL */
 } bz_record;
 
 typedef bool bz_record_visitor(void *context, const bz_record *record);
@@ -115,7 +115,7 @@ typedef enum bz_put_mode {
     BZ_PUT_RECOVER, /* the same as raising, and listed among the counter's skips */
     BZ_PUT_IF_NEW,  /* leave a counter that exists alone */
     BZ_PUT_EXPIRY,  /* set `ends_at_ms` alone, on a counter that exists */
-    BZ_PUT_VOID     /* set `void_note`, if it has none, on an entry that exists */
+    BZ_PUT_VOID     /* set `void_details`, if it has none, on an entry that exists */
 } bz_put_mode;
 
 typedef struct bz_damage {
@@ -152,7 +152,7 @@ typedef struct bz_store_ops {
     /* Serves one that needs no disk, network or waiting for a lock; or leaves it alone, and gives
      * false. NULL if the store never can. */
     bool (*try_reserve)(bz_store *store, bz_reservation *reservation, int64_t now_ms);
-    /* Lets the family's new counters of that day issue at once. Does not wait to be confirmed. */
+    /* Lets the group's new counters of that day issue at once. Does not wait to be confirmed. */
     bizid_status (*head_start)(bz_store *store, const bz_counter *counter, bizid_error *error);
     /* Visits the counter once, or the floor that it would begin at, if there is either.
      * BIZID_INVALID for a pruned period. */

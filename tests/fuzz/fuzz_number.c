@@ -11,7 +11,7 @@ static bool assert_it_prints_again(void *context, const bz_reading *reading)
 {
     const subject *number = context;
     bizid_number printed;
-    bz_form_print(&reading->frame.form, number->scrambler, reading->serial, &printed);
+    bz_layout_print(&reading->binding.layout, number->scrambler, reading->serial, &printed);
     g_assert_true(g_ascii_strcasecmp(printed.text, number->text) == 0);
     return true;
 }
@@ -42,9 +42,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bizid_error error;
     bz_parse(&parser, newline + 1, length, assert_it_prints_again, &(subject){scrambler, text},
              &error);
-    bz_frame frame;
-    if (bz_parse_key(&parser, text, &frame, &error) == BIZID_OK) {
-        g_assert_true(bz_counter_belongs(compiled, frame.name));
+    bz_binding binding;
+    if (bz_parse_key(&parser, text, &binding, &error) == BIZID_OK) {
+        g_assert_true(bz_counter_belongs(compiled, binding.name));
     }
     g_free(bz_counter_label(compiled, text));
     return 0;

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *role = bz_info_text(text, "role");
     g_assert_true(g_utf8_validate(role, -1, NULL) && !strpbrk(role, "\r\n"));
     bz_info_number(text, "master_repl_offset");
-    bz_parse_stamp(text);
+    bz_parse_repl_id(text);
 
     redisReply refusal = {.type = REDIS_REPLY_ERROR, .str = text, .len = strlen(text)};
     bizid_error error;
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t offset = 0;
     for (int i = 0; i < 4; i++) {
         bz_answer answer = bz_answer_unpack(&packed, &offset, 1);
-        g_assert_true(offset <= size && (!answer.note || strlen(answer.note) < size));
+        g_assert_true(offset <= size && (!answer.details || strlen(answer.details) < size));
     }
 
     json_auto_t *result = json_loads(text, 0, NULL);

@@ -3,9 +3,9 @@
 #include "format/parse/counter_name.h"
 #include "format/parse/parse.h"
 
-static bool assert_same_counter(void *frame, const bz_reading *reading)
+static bool assert_same_counter(void *binding, const bz_reading *reading)
 {
-    g_assert_cmpstr(reading->frame.name, ==, ((bz_frame *)frame)->name);
+    g_assert_cmpstr(reading->binding.name, ==, ((bz_binding *)binding)->name);
     g_assert_true(reading->serial == 1);
     return true;
 }
@@ -18,18 +18,18 @@ static void print_and_read_back(const bz_template *compiled, bz_minute minute)
         bz_scrambler_new(key, sizeof key, &scrambler, NULL);
     }
     const bizid_pair *samples = bz_template_describe(compiled)->samples;
-    bz_frame frame;
-    if (bz_frame_bind(compiled, samples, minute, &frame, NULL) != BIZID_OK) {
+    bz_binding binding;
+    if (bz_bind(compiled, samples, minute, &binding, NULL) != BIZID_OK) {
         return;
     }
     bizid_number number;
-    bz_form_print(&frame.form, scrambler, 1, &number);
-    g_assert_true(g_utf8_validate(number.text, -1, NULL) && g_utf8_validate(frame.name, -1, NULL));
-    g_assert_null(strchr("*=!", frame.name[0]));
-    g_assert_true(bz_counter_belongs(compiled, frame.name));
-    g_free(bz_counter_label(compiled, frame.name));
+    bz_layout_print(&binding.layout, scrambler, 1, &number);
+    g_assert_true(g_utf8_validate(number.text, -1, NULL) && g_utf8_validate(binding.name, -1, NULL));
+    g_assert_null(strchr("*=!", binding.name[0]));
+    g_assert_true(bz_counter_belongs(compiled, binding.name));
+    g_free(bz_counter_label(compiled, binding.name));
     bz_parser parser = {compiled, scrambler, samples, minute};
-    g_assert_true(bz_parse(&parser, number.text, number.length, assert_same_counter, &frame,
+    g_assert_true(bz_parse(&parser, number.text, number.length, assert_same_counter, &binding,
                            NULL) == BIZID_OK);
 }
 

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert_true(g_utf8_validate(address.shown, -1, NULL));
         bz_address again;
         if (bz_address_parse(address.shown, &again, NULL) == BIZID_OK) {
-            g_assert_true(again.layout == address.layout && !again.login.password);
+            g_assert_true(again.deployment == address.deployment && !again.login.password);
         }
         bz_address_clear(&again);
     } else {

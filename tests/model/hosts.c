@@ -36,10 +36,10 @@ static void finish_script(world *world, node *server)
     if (shard->recovered != memory->recovered) {
         *memory = (recollection){.recovered = shard->recovered};
     }
-    memory->stamp = shard->stamp;
+    memory->repl_id = shard->repl_id;
     memory->count = shard->count;
     if (shard->confirmed) {
-        memory->confirmed_stamp = shard->stamp;
+        memory->confirmed_repl_id = shard->repl_id;
         memory->confirmed_count = shard->confirmed;
     }
 }
@@ -49,8 +49,8 @@ static shard *open_shard(const world *world, node *server)
     shard *shard = &server->memory.shard;
     const recollection *memory = memory_of(world);
     bool as_last_seen = !memory || (memory->recovered == shard->recovered &&
-                                    memory->stamp == shard->stamp && memory->count <= shard->count);
-    bool running = shard->exists && !shard->stopped && shard->stamp == server->memory.stamp;
+                                    memory->repl_id == shard->repl_id && memory->count <= shard->count);
+    bool running = shard->exists && !shard->stopped && shard->repl_id == server->memory.repl_id;
     return takes_writes(server) && running && as_last_seen ? shard : NULL;
 }
 
@@ -91,8 +91,8 @@ static sighting look_at(const world *world, int index)
     const node *server = &world->nodes[index];
     sighting found = {.node = index,
                       .run = server->run,
-                      .stamp = server->memory.stamp,
-                      .previous_stamp = server->previous_stamp,
+                      .repl_id = server->memory.repl_id,
+                      .previous_repl_id = server->previous_repl_id,
                       .epoch = world->epoch,
                       .at = clock_of(world, index),
                       .named = world->named == index,
@@ -105,19 +105,19 @@ static sighting look_at(const world *world, int index)
     return found;
 }
 
-/* The server of an errand, if it is still under the stamp where the errand began. */
+/* The server of an errand, if it is still under the replication id where the errand began. */
 static node *same_server(world *world, const host *self)
 {
     node *server = &world->nodes[self->server.node];
-    return takes_writes(server) && server->memory.stamp == self->server.stamp ? server : NULL;
+    return takes_writes(server) && server->memory.repl_id == self->server.repl_id ? server : NULL;
 }
 
-static bool tend_shard(world *world, host *self)
+static bool check_shard(world *world, host *self)
 {
     node *server = same_server(world, self);
     int now = clock_of(world, self->server.node);
-    tell("  host %td tends the shard", self - world->hosts);
-    if (!server || !tend(&server->memory.shard, &self->server, memory_of(world), now)) {
+    tell("  host %td checks the shard", self - world->hosts);
+    if (!server || !check(&server->memory.shard, &self->server, memory_of(world), now)) {
         return false;
     }
     shard *shard = &server->memory.shard;
@@ -132,7 +132,7 @@ static bool tend_shard(world *world, host *self)
     self->offset = server->memory.offset;
     self->at = now;
     self->recovered = shard->recovered;
-    self->roll = shard->roll;
+    self->replica_set = shard->replica_set;
     return true;
 }
 
@@ -142,14 +142,14 @@ static bool ask_replicas(world *world, host *self)
     int found = 0;
     self->holders = 0;
     for (int run = 1; run < RUNS; run++) {
-        const member *replica = &self->roll.replicas[run];
+        const member *replica = &self->replica_set.replicas[run];
         needed += obeys(HELD_BY_IDENTITY) ? replica->listed : replica->ready;
     }
     for (const node *replica = world->nodes; replica < world->nodes + NODES; replica++) {
-        if (replica->up && !replica->primary && replica->memory.stamp == self->server.stamp &&
+        if (replica->up && !replica->primary && replica->memory.repl_id == self->server.repl_id &&
             replica->memory.offset >= self->offset) {
             self->holders |= 1U << replica->run;
-            found += self->roll.replicas[replica->run].listed;
+            found += self->replica_set.replicas[replica->run].listed;
         }
     }
     self->all_hold = found >= needed || !obeys(HELD_BY_REPLICAS);
@@ -188,7 +188,7 @@ static bool mark(world *world, host *self)
 {
     node *server = same_server(world, self);
     shard *shard = server ? &server->memory.shard : NULL;
-    if (!shard || shard->stamp != self->server.stamp || shard->recovered != self->recovered) {
+    if (!shard || shard->repl_id != self->server.repl_id || shard->recovered != self->recovered) {
         return false;
     }
     bool open = open_shard(world, server);
@@ -211,7 +211,7 @@ static bool mark(world *world, host *self)
     return false;
 }
 
-static stage *const STAGES[] = {NULL, tend_shard, ask_replicas, wait_for_disk, ask_majority, mark};
+static stage *const STAGES[] = {NULL, check_shard, ask_replicas, wait_for_disk, ask_majority, mark};
 
 void begin_errand(world *world, int first, int second)
 {
@@ -267,9 +267,9 @@ static void resume(world *world)
     sighting found = look_at(world, world->named);
     shard->exists = true;
     shard->stopped = false;
-    shard->roll = new_roll(&found);
+    shard->replica_set = new_replica_set(&found);
     shard->recovered = world->now;
-    adopt(shard, found.stamp, shard->stamp != found.stamp);
+    adopt(shard, found.repl_id, shard->repl_id != found.repl_id);
     finish_script(world, server);
 }
 

@@ -1,4 +1,4 @@
-/* A model of one shard on three servers. counters.c, roll.c and stamp.c follow the Redis store's
+/* A model of one shard on three servers. counters.c, replica set.c and replication id.c follow the Redis store's
  * scripts of the same names, hosts.c is its confirmation, and servers.c is Redis and its faults.
  * There is no network: a partition or a lag is a step that is not taken for a while. */
 #ifndef MODEL_H
@@ -13,8 +13,8 @@ enum {
     HOSTS = 2,
     DAYS = 2,
     COUNTERS = 4, /* two shops a day */
-    RUNS = 10,    /* processes in one story; run ids and stamps count from 1 */
-    STAMPS = 20,
+    RUNS = 10,    /* processes in one story; run ids and replication ids count from 1 */
+    REPL_IDS = 20,
     SERIALS = 256,
     HEADROOM = 2,
     RECOVERY_MARGIN = 2,
@@ -80,18 +80,18 @@ typedef struct member {
     int seen; /* 0 while it is not leased */
 } member;
 
-typedef struct roll {
+typedef struct replica_set {
     int primary_run, node, epoch;
     bool disk;
     int releasing;         /* a host's number plus 1 */
     member replicas[RUNS]; /* by run id */
-} roll;
+} replica_set;
 
 typedef struct shard {
     bool exists, stopped;
-    int stamp, generation, since, recovered, count, confirmed;
-    int left_at[STAMPS]; /* the count at which each earlier stamp ended */
-    roll roll;
+    int repl_id, generation, since, recovered, count, confirmed;
+    int left_at[REPL_IDS]; /* the count at which each earlier replication id ended */
+    replica_set replica_set;
     counter counters[COUNTERS], head_starts[DAYS];
     int floor, pruned_days;
 } shard;
@@ -100,13 +100,13 @@ typedef struct shard {
 
 typedef struct copy {
     shard shard;
-    int stamp, offset; /* its place in a replication stream */
+    int repl_id, offset; /* its place in a replication stream */
 } copy;
 
 typedef struct node {
     bool up, primary, was_replica, attached, persists, was_named;
     int run, upstream, skew;
-    int previous_stamp, previous_offset;
+    int previous_repl_id, previous_offset;
     copy memory, disk;
 } node;
 
@@ -114,13 +114,13 @@ typedef struct node {
 
 /* What a host found out about a primary. It may be stale by the time that a script uses it. */
 typedef struct sighting {
-    int node, run, stamp, previous_stamp, epoch, at;
+    int node, run, repl_id, previous_repl_id, epoch, at;
     bool named, was_replica, persists, leasing;
     int attached[NODES]; /* run ids */
 } sighting;
 
 typedef struct recollection {
-    int recovered, stamp, count, confirmed_stamp, confirmed_count;
+    int recovered, repl_id, count, confirmed_repl_id, confirmed_count;
 } recollection;
 
 typedef enum errand { CONFIRM_ONCE, CONFIRM_AND_LEASE, RENEW, RELEASE, ERRANDS } errand;
@@ -130,7 +130,7 @@ typedef struct host {
     errand errand;
     sighting server;
     int count, offset, at, recovered; /* the write that is being confirmed */
-    roll roll;
+    replica_set replica_set;
     unsigned holders; /* one bit for each run id */
     bool all_hold;
 } host;
@@ -142,7 +142,7 @@ typedef struct totals {
 typedef struct world {
     bool sentinel;   /* else an operator moves one address, and there is no epoch */
     bool remembered; /* all hosts share a memory; else none has any */
-    int now, named, epoch, runs, stamps;
+    int now, named, epoch, runs, repl_ids;
     node nodes[NODES];
     host hosts[HOSTS];
     recollection memory;
@@ -163,17 +163,17 @@ int reserve(shard *shard, int index);
 void prune(shard *shard, int index);
 void raise_counters(shard *shard, const int highest[COUNTERS]);
 
-/* roll.c */
-roll new_roll(const sighting *server);
-void update_roll(shard *shard, const sighting *server, int now);
+/* replica set.c */
+replica_set new_replica_set(const sighting *server);
+void update_replica_set(shard *shard, const sighting *server, int now);
 void renew(shard *shard, unsigned holders, int at);
 void confirm(shard *shard, int count);
 void begin_release(shard *shard, int host);
 void end_release(shard *shard, int host);
 
-/* stamp.c. `tend` says whether the shard runs. */
-void adopt(shard *shard, int stamp, bool jumps);
-bool tend(shard *shard, const sighting *server, const recollection *memory, int now);
+/* replication id.c. `check` says whether the shard runs. */
+void adopt(shard *shard, int repl_id, bool jumps);
+bool check(shard *shard, const sighting *server, const recollection *memory, int now);
 
 /* A step of a story, with two arbitrary numbers to choose by. It does nothing where it cannot. */
 typedef void action(world *world, int first, int second);
@@ -183,7 +183,7 @@ action draw, call, begin_errand, continue_errand, run_errand, prune_counter, rec
 void create_store(world *world, bool in_use);
 
 /* servers.c */
-action pass_time, replicate, attach, detach, save, crash, start, reboot, fail_over, demote, restamp,
+action pass_time, replicate, attach, detach, save, crash, start, reboot, fail_over, demote, change_repl_id,
     wipe, back_up, restore_file, restore_live;
 void create_servers(world *world, unsigned choices);
 void isolate_for_recovery(world *world);

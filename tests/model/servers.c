@@ -3,7 +3,7 @@
 
 static bool can_restart(const world *world)
 {
-    return world->runs + 1 < RUNS && world->stamps + 1 < STAMPS;
+    return world->runs + 1 < RUNS && world->repl_ids + 1 < REPL_IDS;
 }
 
 static void drop_links(world *world, int index)
@@ -13,11 +13,11 @@ static void drop_links(world *world, int index)
     }
 }
 
-static void shift_stamp(node *server, int stamp)
+static void shift_repl_id(node *server, int repl_id)
 {
-    server->previous_stamp = server->memory.stamp;
+    server->previous_repl_id = server->memory.repl_id;
     server->previous_offset = server->memory.offset;
-    server->memory.stamp = stamp;
+    server->memory.repl_id = repl_id;
 }
 
 void create_servers(world *world, unsigned choices)
@@ -30,7 +30,7 @@ void create_servers(world *world, unsigned choices)
                                      .persists = choices & 3,
                                      .skew = choices & 4 ? CLOCK_SKEW : 0,
                                      .run = ++world->runs,
-                                     .memory.stamp = ++world->stamps};
+                                     .memory.repl_id = ++world->repl_ids};
         tell("node %d is run %d, %s a disk, with its clock %d ahead", index, world->runs,
              choices & 3 ? "with" : "without", world->nodes[index].skew);
         if (choices & 24) {
@@ -48,8 +48,8 @@ void pass_time(world *world, int first, int second)
 
 static bool can_continue(const node *replica, const node *source)
 {
-    return replica->memory.stamp == source->memory.stamp ||
-           (replica->memory.stamp == source->previous_stamp &&
+    return replica->memory.repl_id == source->memory.repl_id ||
+           (replica->memory.repl_id == source->previous_repl_id &&
             replica->memory.offset <= source->previous_offset);
 }
 
@@ -57,7 +57,7 @@ static bool can_continue(const node *replica, const node *source)
 static bool hides_failback(const world *world, int index)
 {
     const shard *shard = &world->nodes[index].memory.shard;
-    return !shard->stopped && shard->roll.node == index && shard->roll.epoch < world->epoch;
+    return !shard->stopped && shard->replica_set.node == index && shard->replica_set.epoch < world->epoch;
 }
 
 void attach(world *world, int first, int second)
@@ -76,9 +76,9 @@ void attach(world *world, int first, int second)
     replica->attached = true;
     if (!partial) {
         replica->disk = replica->memory = source->memory;
-        replica->previous_stamp = 0;
-    } else if (replica->memory.stamp != source->memory.stamp) {
-        shift_stamp(replica, source->memory.stamp);
+        replica->previous_repl_id = 0;
+    } else if (replica->memory.repl_id != source->memory.repl_id) {
+        shift_repl_id(replica, source->memory.repl_id);
     }
 }
 
@@ -133,9 +133,9 @@ void start(world *world, int first, int second)
     server->run = ++world->runs;
     server->was_replica = !server->primary;
     server->memory = server->disk;
-    server->previous_stamp = 0;
-    if (server->primary || !server->memory.stamp) {
-        shift_stamp(server, ++world->stamps);
+    server->previous_repl_id = 0;
+    if (server->primary || !server->memory.repl_id) {
+        shift_repl_id(server, ++world->repl_ids);
     }
     tell("node %d starts as run %d", first % NODES, server->run);
 }
@@ -149,7 +149,7 @@ void reboot(world *world, int first, int second)
 /* Without Sentinel nothing records a failover, so only a host's memory can show a failback. */
 static bool may_be_named(const world *world, const node *server)
 {
-    return server->up && !world->restored_live && world->stamps + 1 < STAMPS &&
+    return server->up && !world->restored_live && world->repl_ids + 1 < REPL_IDS &&
            (!server->was_named || world->sentinel || world->remembered);
 }
 
@@ -170,7 +170,7 @@ void fail_over(world *world, int first, int second)
     if (!server->primary) {
         server->primary = true;
         drop_links(world, index);
-        shift_stamp(server, ++world->stamps);
+        shift_repl_id(server, ++world->repl_ids);
     }
 }
 
@@ -192,15 +192,15 @@ void demote(world *world, int first, int second)
 }
 
 /* A primary takes a new replication id when it has long had no replica, or gains its first. */
-void restamp(world *world, int first, int second)
+void change_repl_id(world *world, int first, int second)
 {
     (void)second;
     node *server = &world->nodes[first % NODES];
-    if (server->up && server->primary && world->stamps + 1 < STAMPS) {
+    if (server->up && server->primary && world->repl_ids + 1 < REPL_IDS) {
         tell("node %d takes a new replication id", first % NODES);
         drop_links(world, first % NODES);
-        server->memory.stamp = ++world->stamps;
-        server->previous_stamp = 0;
+        server->memory.repl_id = ++world->repl_ids;
+        server->previous_repl_id = 0;
     }
 }
 
@@ -238,7 +238,7 @@ void restore_file(world *world, int first, int second)
     }
 }
 
-/* A host remembers the count under one stamp only, so this is not combined with failovers. */
+/* A host remembers the count under one replication id only, so this is not combined with failovers. */
 void restore_live(world *world, int first, int second)
 {
     (void)second;

@@ -57,7 +57,7 @@ bz_counter backend_counter(const char *name)
 {
     return (bz_counter){.name = name,
                         .shard = 3,
-                        .families = "a1",
+                        .groups = "a1",
                         .period = BZ_NO_PERIOD,
                         .start = 1,
                         .end = 100000,
@@ -69,7 +69,7 @@ bz_record backend_record(const bz_counter *counter, uint64_t next)
     return (bz_record){.kind = BZ_RECORD_COUNTER,
                        .shard = counter->shard,
                        .name = counter->name,
-                       .families = counter->families,
+                       .groups = counter->groups,
                        .period = counter->period,
                        .next = next,
                        .ends_at_ms = counter->ends_at_ms,
@@ -124,7 +124,7 @@ static bool keep_record(void *context, const bz_record *record)
 {
     bz_record *kept = context;
     *kept = *record;
-    kept->name = kept->families = kept->skips = NULL;
+    kept->name = kept->groups = kept->skips = NULL;
     return true;
 }
 
@@ -138,8 +138,8 @@ bz_record backend_get(backend *self, bz_counter counter)
 bool backend_describe(void *text, const bz_record *record)
 {
     g_string_append_printf(text, "%s %" G_GUINT64_FORMAT " %s %s;", record->name, record->next,
-                           record->note ? record->note : "-",
-                           record->void_note ? record->void_note : "-");
+                           record->details ? record->details : "-",
+                           record->void_details ? record->void_details : "-");
     return true;
 }
 

@@ -38,7 +38,7 @@ int backend_set_up(void **state);
 int backend_tear_down(void **state);
 #define BACKEND_TEST(name) cmocka_unit_test_setup_teardown(name, backend_set_up, backend_tear_down)
 
-/* A five-digit counter that never resets, on shard 3 and in family "a1". */
+/* A five-digit counter that never resets, on shard 3 and in group "a1". */
 bz_counter backend_counter(const char *name);
 
 /* The same, of the `day`th day from 2000, and kept for 35 days. */

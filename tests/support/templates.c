@@ -18,14 +18,14 @@ bz_minute minute_of(const char *date)
     return minute;
 }
 
-bz_frame frame_of(const bz_template *compiled, const bizid_pair *params, const char *date)
+bz_binding binding_of(const bz_template *compiled, const bizid_pair *params, const char *date)
 {
     bizid_error error;
-    bz_frame frame = {0};
-    if (bz_frame_bind(compiled, params, minute_of(date), &frame, &error) != BIZID_OK) {
+    bz_binding binding = {0};
+    if (bz_bind(compiled, params, minute_of(date), &binding, &error) != BIZID_OK) {
         fail_msg("%s", error.message);
     }
-    return frame;
+    return binding;
 }
 
 bz_scrambler *test_scrambler(void)

@@ -13,7 +13,7 @@
 
 bz_template *template_of(const char *text, const bz_template_options *options);
 bz_minute minute_of(const char *date);
-bz_frame frame_of(const bz_template *compiled, const bizid_pair *params, const char *date);
+bz_binding binding_of(const bz_template *compiled, const bizid_pair *params, const char *date);
 
 /* Under one fixed key; it lasts as long as the program. */
 bz_scrambler *test_scrambler(void);

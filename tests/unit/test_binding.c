@@ -50,9 +50,9 @@ static void each_field_prints(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(bz_template) compiled = template_of(cases[i].text, cases[i].options);
-        bz_frame frame = frame_of(compiled, cases[i].params, cases[i].date);
+        bz_binding binding = binding_of(compiled, cases[i].params, cases[i].date);
         bizid_number number;
-        bz_form_print(&frame.form, NULL, cases[i].serial, &number);
+        bz_layout_print(&binding.layout, NULL, cases[i].serial, &number);
         assert_string_equal(number.text, cases[i].number);
         assert_int_equal(number.length, strlen(cases[i].number));
     }
@@ -83,29 +83,29 @@ static void names_labels_and_shards_are_fixed(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(bz_template) compiled = template_of(cases[i].text, cases[i].options);
-        bz_frame frame = frame_of(compiled, cases[i].params, "2024-05-20T09:30");
-        assert_string_equal(frame.name, cases[i].name);
-        assert_int_equal(frame.shard, bz_shard_of(frame.name, frame.pattern_length));
-        g_autofree char *label = bz_counter_label(compiled, frame.name);
+        bz_binding binding = binding_of(compiled, cases[i].params, "2024-05-20T09:30");
+        assert_string_equal(binding.name, cases[i].name);
+        assert_int_equal(binding.shard, bz_shard_of(binding.name, binding.stem_length));
+        g_autofree char *label = bz_counter_label(compiled, binding.name);
         assert_string_equal(label, cases[i].label);
         assert_int_equal(bz_counter_belongs(compiled, cases[0].name), i == 0);
     }
     g_autoptr(bz_template) compiled = template_of("SO{yyyyMMdd}{seq:8:scramble}", NULL);
-    bz_frame frame = frame_of(compiled, NULL, DAY);
+    bz_binding binding = binding_of(compiled, NULL, DAY);
     bizid_number number;
-    bz_form_print(&frame.form, test_scrambler(), 1, &number);
+    bz_layout_print(&binding.layout, test_scrambler(), 1, &number);
     assert_string_equal(number.text, "SO2024010120610205");
-    assert_int_equal(frame.shard, 62);
+    assert_int_equal(binding.shard, 62);
 }
 
 static void what_prints_alike_counts_together(void **state)
 {
     g_autoptr(bz_template) one = template_of("{a}{b}{yyyy}{MM}{seq:5}", NULL);
     g_autoptr(bz_template) wider = template_of("x{c:2}{yyyyMM}{seq:6}", NULL);
-    bz_frame first = frame_of(one, BIZID_PAIRS({"a", "X"}, {"b", "23"}), DAY);
-    bz_frame second = frame_of(one, BIZID_PAIRS({"b", "3"}, {"a", "x2"}), "2024-01-31");
-    bz_frame third = frame_of(wider, BIZID_PAIRS({"c", "23"}), DAY);
-    bz_frame later = frame_of(wider, BIZID_PAIRS({"c", "23"}), "2024-02-01");
+    bz_binding first = binding_of(one, BIZID_PAIRS({"a", "X"}, {"b", "23"}), DAY);
+    bz_binding second = binding_of(one, BIZID_PAIRS({"b", "3"}, {"a", "x2"}), "2024-01-31");
+    bz_binding third = binding_of(wider, BIZID_PAIRS({"c", "23"}), DAY);
+    bz_binding later = binding_of(wider, BIZID_PAIRS({"c", "23"}), "2024-02-01");
     assert_string_equal(first.name, second.name);
     assert_string_equal(first.name, third.name);
     assert_string_not_equal(first.name, later.name);
@@ -123,7 +123,7 @@ static void shards_fill_evenly(void **state)
     unsigned counts[SHARDS] = {0};
     for (int i = 0; i < SHARDS * EACH; i++) {
         g_autofree char *shop = g_strdup_printf("%d", i);
-        counts[frame_of(compiled, BIZID_PAIRS({"shop", shop}), DAY).shard]++;
+        counts[binding_of(compiled, BIZID_PAIRS({"shop", shop}), DAY).shard]++;
     }
     for (int shard = 0; shard < SHARDS; shard++) {
         assert_in_range(counts[shard], EACH * 3 / 4, EACH * 5 / 4);
@@ -157,9 +157,9 @@ static void bad_parameters_are_named(void **state)
     };
     g_autoptr(bz_template) compiled = template_of("{shop:2}{user}-{seq}", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        bz_frame frame;
+        bz_binding binding;
         bizid_error error;
-        assert_int_equal(bz_frame_bind(compiled, cases[i].params, 0, &frame, &error),
+        assert_int_equal(bz_bind(compiled, cases[i].params, 0, &binding, &error),
                          BIZID_INVALID);
         assert_mentions(error.message, cases[i].mentions);
     }
@@ -169,10 +169,10 @@ static void the_length_limit_holds_for_each_number(void **state)
 {
     g_autoptr(bz_template) compiled = template_of("{shop}-{seq}", OPTIONS(.max_length = 6));
     assert_int_equal(bz_template_describe(compiled)->end, 10000);
-    assert_int_equal(frame_of(compiled, BIZID_PAIRS({"shop", "北京店"}), DAY).end, 100);
-    bz_frame frame;
+    assert_int_equal(binding_of(compiled, BIZID_PAIRS({"shop", "北京店"}), DAY).end, 100);
+    bz_binding binding;
     bizid_error error;
-    assert_int_equal(bz_frame_bind(compiled, BIZID_PAIRS({"shop", "ABCDE"}), 0, &frame, &error),
+    assert_int_equal(bz_bind(compiled, BIZID_PAIRS({"shop", "ABCDE"}), 0, &binding, &error),
                      BIZID_INVALID);
     assert_mentions(error.message, "--max-length is 6");
 }
@@ -180,31 +180,31 @@ static void the_length_limit_holds_for_each_number(void **state)
 static void two_digits_never_stand_for_1999(void **state)
 {
     g_autoptr(bz_template) compiled = template_of("{fy:yy-yy}/{seq:4}", APRIL);
-    bz_frame frame;
+    bz_binding binding;
     bizid_error error;
-    assert_int_equal(bz_frame_bind(compiled, NULL, 0, &frame, &error), BIZID_INVALID);
+    assert_int_equal(bz_bind(compiled, NULL, 0, &binding, &error), BIZID_INVALID);
     assert_mentions(error.message, "from 2000-04-01");
 }
 
-static void assert_printers_agree(const bz_form *form, uint64_t first, uint64_t end)
+static void assert_printers_agree(const bz_layout *layout, uint64_t first, uint64_t end)
 {
     g_autoptr(GString) expected = g_string_new("");
     for (uint64_t serial = first; serial < end; serial++) {
         bizid_number printed;
-        bz_form_print(form, test_scrambler(), serial, &printed);
+        bz_layout_print(layout, test_scrambler(), serial, &printed);
         g_string_append_printf(expected, "%s\n", printed.text);
     }
     g_autoptr(GString) bulk = g_string_new("");
     char buffer[BIZID_NUMBER_MAX + 1];
     size_t size = 0;
-    while ((size = bz_form_print_run(form, test_scrambler(), &first, end, '\n', buffer,
+    while ((size = bz_layout_print_run(layout, test_scrambler(), &first, end, '\n', buffer,
                                      sizeof buffer))) {
         g_string_append_len(bulk, buffer, (gssize)size);
     }
     assert_string_equal(bulk->str, expected->str);
 }
 
-static void all_printers_agree_from_a_cut_down_form(void **state)
+static void all_printers_agree_from_a_cut_down_layout(void **state)
 {
     static const char *const texts[] = {
         "9{seq:4}9",           "9{seq}9",
@@ -213,11 +213,11 @@ static void all_printers_agree_from_a_cut_down_form(void **state)
         "{seq:4:scramble}",    "A-PREFIX-OF-MORE-THAN-THIRTY-TWO-BYTES-{seq:5}"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(bz_template) compiled = template_of(texts[i], NULL);
-        bz_frame frame = frame_of(compiled, NULL, DAY);
-        g_autofree bz_form *form = g_memdup2(&frame.form, bz_form_size(&frame.form));
-        assert_printers_agree(form, 0, 1400);
+        bz_binding binding = binding_of(compiled, NULL, DAY);
+        g_autofree bz_layout *layout = g_memdup2(&binding.layout, bz_layout_size(&binding.layout));
+        assert_printers_agree(layout, 0, 1400);
     }
-    assert_printers_agree(&bz_decimal_form, 999999999999999990, 1000000000000000010);
+    assert_printers_agree(&bz_decimal_layout, 999999999999999990, 1000000000000000010);
 }
 
 static void integers_print_as_printf_does(void **state)
@@ -244,7 +244,7 @@ int main(void)
         cmocka_unit_test(bad_parameters_are_named),
         cmocka_unit_test(the_length_limit_holds_for_each_number),
         cmocka_unit_test(two_digits_never_stand_for_1999),
-        cmocka_unit_test(all_printers_agree_from_a_cut_down_form),
+        cmocka_unit_test(all_printers_agree_from_a_cut_down_layout),
         cmocka_unit_test(integers_print_as_printf_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@ static bz_reservation call_of(const writer *self, int index, backend *through)
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
     return backend_reserve(
         through,
-        (bz_reservation){.counter = backend_counter("A#"), .count = 1, .key = key, .note = key});
+        (bz_reservation){.counter = backend_counter("A#"), .count = 1, .key = key, .details = key});
 }
 
 static void *write_all(void *context)
@@ -50,9 +50,9 @@ static void nothing_is_lost_and_the_log_starts_afresh(void **state)
         backend_close(writers[i].handle);
         for (int call = 0; call < CALLS; call++) {
             bz_reservation again = call_of(&writers[i], call, self);
-            assert_non_null(again.earlier_note);
+            assert_non_null(again.earlier_details);
             assert_int_equal(again.first, writers[i].firsts[call]);
-            g_free(again.earlier_note);
+            g_free(again.earlier_details);
         }
     }
     assert_int_equal(backend_take(self, backend_counter("A#"), 1), WRITERS * CALLS + 1);

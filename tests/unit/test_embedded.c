@@ -185,7 +185,7 @@ static void a_clean_close_skips_nothing(void **state)
 static void a_ledger_survives_a_power_cut_whole(void **state)
 {
     bz_reservation asked = {
-        .counter = backend_counter("G#"), .purpose = BZ_FOR_LEDGER, .count = 1, .note = "n"};
+        .counter = backend_counter("G#"), .purpose = BZ_FOR_LEDGER, .count = 1, .details = "n"};
     backend_take(*state, backend_counter("A#"), 1);
     asked.key = "0a";
     backend_reserve(*state, asked);

@@ -14,7 +14,7 @@ static void verdicts_on_everyday_pairs(void **state)
     const struct {
         const char *a;
         const char *b;
-        bz_verdict verdict;
+        bz_overlap_kind overlap;
         const char *example;
         const bz_template_options *a_options;
         const bz_template_options *b_options;
@@ -50,11 +50,11 @@ static void verdicts_on_everyday_pairs(void **state)
         g_autoptr(bz_template) a = template_of(cases[i].a, cases[i].a_options);
         g_autoptr(bz_template) b = template_of(cases[i].b, cases[i].b_options);
         char example[BIZID_NUMBER_MAX + 1] = "";
-        if (bz_overlap(a, b, example) != cases[i].verdict ||
-            bz_overlap(b, a, NULL) != cases[i].verdict) {
+        if (bz_overlap(a, b, example) != cases[i].overlap ||
+            bz_overlap(b, a, NULL) != cases[i].overlap) {
             fail_msg("%s beside %s: %s", cases[i].a, cases[i].b, example);
         }
-        assert_true(cases[i].verdict == BZ_DISJOINT || leads_agree(a, b));
+        assert_true(cases[i].overlap == BZ_DISJOINT || leads_agree(a, b));
         if (cases[i].example) {
             assert_string_equal(example, cases[i].example);
         }
@@ -85,20 +85,20 @@ typedef struct census {
     bool repeats;
 } census;
 
-static char *origin_of(const bz_frame *frame, uint64_t serial)
+static char *origin_of(const bz_binding *binding, uint64_t serial)
 {
-    return g_strdup_printf("%s %" G_GUINT64_FORMAT, frame->name, serial);
+    return g_strdup_printf("%s %" G_GUINT64_FORMAT, binding->name, serial);
 }
 
-static void count_frame(census *all, const bz_frame *frame)
+static void count_binding(census *all, const bz_binding *binding)
 {
     static const uint64_t serials[] = {0, 1, 10, 11, 36, 37, 100, 101, 110, 111, 370, 1111};
-    g_hash_table_add(all->counters, g_strdup(frame->name));
-    for (size_t i = 0; i < G_N_ELEMENTS(serials) && serials[i] < frame->end; i++) {
+    g_hash_table_add(all->counters, g_strdup(binding->name));
+    for (size_t i = 0; i < G_N_ELEMENTS(serials) && serials[i] < binding->end; i++) {
         bizid_number number;
-        bz_form_print(&frame->form, NULL, serials[i], &number);
+        bz_layout_print(&binding->layout, NULL, serials[i], &number);
         char *upper = g_ascii_strup(number.text, -1);
-        char *origin = origin_of(frame, serials[i]);
+        char *origin = origin_of(binding, serials[i]);
         const char *earlier = g_hash_table_lookup(all->origins, upper);
         all->repeats |= earlier && strcmp(earlier, origin) != 0;
         g_hash_table_insert(all->origins, upper, origin);
@@ -128,10 +128,10 @@ static census take_census(const char *text)
         nth_value(i % ps, p);
         nth_value(i / ps % qs, q);
         const bizid_pair params[] = {{"p", p}, {qs > 1 ? "q" : NULL, q}, {NULL, NULL}};
-        bz_frame frame;
+        bz_binding binding;
         bz_minute minute = bz_midnight(years[i / ps / qs], 1, 1);
-        assert_int_equal(bz_frame_bind(all.compiled, params + (ps == 1), minute, &frame, NULL), 0);
-        count_frame(&all, &frame);
+        assert_int_equal(bz_bind(all.compiled, params + (ps == 1), minute, &binding, NULL), 0);
+        count_binding(&all, &binding);
     }
     return all;
 }
@@ -143,7 +143,7 @@ static void free_census(census *all)
     g_hash_table_unref(all->counters);
 }
 
-static bz_verdict brute_force(const census *a, const census *b)
+static bz_overlap_kind brute_force(const census *a, const census *b)
 {
     GHashTableIter each;
     void *key = NULL;
@@ -164,7 +164,7 @@ static bz_verdict brute_force(const census *a, const census *b)
 
 static bool note_origin(void *origins, const bz_reading *reading)
 {
-    g_hash_table_add(origins, origin_of(&reading->frame, reading->serial));
+    g_hash_table_add(origins, origin_of(&reading->binding, reading->serial));
     return true;
 }
 
@@ -197,17 +197,17 @@ static char *random_text(GRand *random)
 static void assert_agreement(const census *a, const census *b, unsigned counts[3])
 {
     char example[BIZID_NUMBER_MAX + 1];
-    bz_verdict verdict = bz_overlap(a->compiled, b->compiled, example);
-    bz_verdict found = brute_force(a, b);
-    if (verdict == BZ_CLASHES) {
+    bz_overlap_kind overlap = bz_overlap(a->compiled, b->compiled, example);
+    bz_overlap_kind found = brute_force(a, b);
+    if (overlap == BZ_CLASHES) {
         assert_two_origins(a->compiled, b->compiled, example);
-    } else if (verdict != found) {
+    } else if (overlap != found) {
         fail_msg("%s beside %s: %d, but brute force finds %d",
                  bz_template_describe(a->compiled)->text, bz_template_describe(b->compiled)->text,
-                 verdict, found);
+                 overlap, found);
     }
-    assert_true(verdict == BZ_DISJOINT || leads_agree(a->compiled, b->compiled));
-    counts[verdict]++;
+    assert_true(overlap == BZ_DISJOINT || leads_agree(a->compiled, b->compiled));
+    counts[overlap]++;
 }
 
 static void overlap_agrees_with_brute_force(void **state)

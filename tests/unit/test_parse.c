@@ -112,11 +112,11 @@ static void keys_of_incr_recipes_name_counters(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(bz_template) compiled = template_of(cases[i].text, NULL);
         bz_parser parser = {compiled, NULL, cases[i].hidden};
-        bz_frame frame;
-        assert_int_equal(bz_parse_key(&parser, cases[i].key, &frame, NULL),
+        bz_binding binding;
+        assert_int_equal(bz_parse_key(&parser, cases[i].key, &binding, NULL),
                          cases[i].label ? BIZID_OK : BIZID_NOT_FOUND);
         if (cases[i].label) {
-            g_autofree char *label = bz_counter_label(compiled, frame.name);
+            g_autofree char *label = bz_counter_label(compiled, binding.name);
             assert_string_equal(label, cases[i].label);
         }
     }
@@ -153,16 +153,16 @@ static bz_template *random_template(GRand *random)
 }
 
 typedef struct issued {
-    bz_frame frame;
+    bz_binding binding;
     bizid_number number;
 } issued;
 
 static bool assert_same_counter_and_serial(void *context, const bz_reading *reading)
 {
     const issued *original = context;
-    assert_string_equal(reading->frame.name, original->frame.name);
-    assert_int_equal(reading->frame.shard, original->frame.shard);
-    assert_int_equal(reading->frame.period, original->frame.period);
+    assert_string_equal(reading->binding.name, original->binding.name);
+    assert_int_equal(reading->binding.shard, original->binding.shard);
+    assert_int_equal(reading->binding.period, original->binding.period);
     assert_int_equal(reading->serial, original->number.serial);
     return true;
 }
@@ -179,17 +179,17 @@ static void assert_round_trip(const bz_template *compiled, GRand *random)
     }
     issued original;
     bz_minute minute = g_rand_int_range(random, 100 * BZ_DAY_MINUTES, BZ_MINUTE_END);
-    assert_int_equal(bz_frame_bind(compiled, params, minute, &original.frame, NULL), BIZID_OK);
-    uint64_t serial = (g_rand_int(random) >> g_rand_int_range(random, 0, 32)) % original.frame.end;
-    bz_form_print(&original.frame.form, test_scrambler(), serial, &original.number);
+    assert_int_equal(bz_bind(compiled, params, minute, &original.binding, NULL), BIZID_OK);
+    uint64_t serial = (g_rand_int(random) >> g_rand_int_range(random, 0, 32)) % original.binding.end;
+    bz_layout_print(&original.binding.layout, test_scrambler(), serial, &original.number);
 
     bz_parser parser = {compiled, test_scrambler(), params, minute_of("2024-05-20")};
     g_autofree char *lower = g_ascii_strdown(original.number.text, -1);
     if (bz_parse(&parser, lower, strlen(lower), assert_same_counter_and_serial, &original, NULL)) {
         fail_msg("%s cannot read %s", facts->text, lower);
     }
-    if (!bz_counter_belongs(compiled, original.frame.name)) {
-        fail_msg("%s disowns %s", facts->text, original.frame.name);
+    if (!bz_counter_belongs(compiled, original.binding.name)) {
+        fail_msg("%s disowns %s", facts->text, original.binding.name);
     }
 }
 

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-static void each_form_is_read(void **state)
+static void each_layout_is_read(void **state)
 {
     static const struct {
         const char *url;
@@ -92,7 +92,7 @@ static void a_password_file_is_read_as_people_save_it(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_form_is_read),
+        cmocka_unit_test(each_layout_is_read),
         cmocka_unit_test(a_store_is_remembered_however_it_is_reached),
         cmocka_unit_test(a_bad_url_is_refused_without_quoting_it),
         cmocka_unit_test(a_password_file_is_read_as_people_save_it),

@@ -61,10 +61,10 @@ static void the_widest_serials_come_back(void **state)
 static void each_counter_has_its_own_order(void **state)
 {
     g_autoptr(bz_template) compiled = template_of("{yyyyMMdd}{seq:8:scramble}", NULL);
-    bz_frame today = frame_of(compiled, NULL, "2024-01-01");
-    bz_frame tomorrow = frame_of(compiled, NULL, "2024-01-02");
-    assert_int_not_equal(bz_form_scramble(&today.form, test_scrambler(), 1, false),
-                         bz_form_scramble(&tomorrow.form, test_scrambler(), 1, false));
+    bz_binding today = binding_of(compiled, NULL, "2024-01-01");
+    bz_binding tomorrow = binding_of(compiled, NULL, "2024-01-02");
+    assert_int_not_equal(bz_layout_scramble(&today.layout, test_scrambler(), 1, false),
+                         bz_layout_scramble(&tomorrow.layout, test_scrambler(), 1, false));
 }
 
 static void *add_up_a_permutation(void *sum)

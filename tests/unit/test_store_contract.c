@@ -117,16 +117,16 @@ static void a_key_replays_for_a_day(void **state)
     backend *self = *state;
     backend_go_to_day(self, 100);
     bz_reservation asked = {
-        .counter = backend_daily("A#|100", 100), .count = 2, .key = "ab", .note = "é|1"};
-    assert_null(backend_reserve(self, asked).earlier_note);
+        .counter = backend_daily("A#|100", 100), .count = 2, .key = "ab", .details = "é|1"};
+    assert_null(backend_reserve(self, asked).earlier_details);
     self->place->now_ms += BZ_DAY_MS - 500;
     asked.counter = backend_daily("A#|101", 101);
-    asked.note = "other";
+    asked.details = "other";
     bz_reservation again = backend_reserve(self, asked);
     assert_int_equal(again.status, BIZID_OK);
     assert_int_equal(again.first, 1);
-    assert_string_equal(again.earlier_note, "é|1");
-    g_free(again.earlier_note);
+    assert_string_equal(again.earlier_details, "é|1");
+    g_free(again.earlier_details);
     assert_int_equal(backend_take(self, asked.counter, 1), 1);
 
     backend_prune_on_day(self, 103);
@@ -146,11 +146,11 @@ static void keys_replay_on_busy_and_new_counters(void **state)
     assert_int_equal(backend_take(self, busy, 2), 1);
     assert_int_equal(backend_take(self, other, 2), 1);
     const bz_reservation asked[] = {
-        {.counter = fresh, .count = 2, .least = 2, .key = "0a", .note = "first"},
-        {.counter = busy, .count = 3, .least = 3, .key = "0b", .note = "second"},
+        {.counter = fresh, .count = 2, .least = 2, .key = "0a", .details = "first"},
+        {.counter = busy, .count = 3, .least = 3, .key = "0b", .details = "second"},
         {.counter = busy, .count = 1, .least = 1},
-        {.counter = other, .count = 3, .least = 3, .key = "0b", .note = "second"},
-        {.counter = fresh, .count = 1, .least = 1, .key = "0c", .note = "third"},
+        {.counter = other, .count = 3, .least = 3, .key = "0b", .details = "second"},
+        {.counter = fresh, .count = 1, .least = 1, .key = "0c", .details = "third"},
     };
     const uint64_t firsts[] = {1, 3, 6, 3, 3};
     for (uint64_t trip = 0; trip < 2; trip++) {
@@ -158,9 +158,9 @@ static void keys_replay_on_busy_and_new_counters(void **state)
         memcpy(batch, asked, sizeof batch);
         backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
         for (size_t i = 0; i < G_N_ELEMENTS(batch); i++) {
-            g_autofree char *earlier = batch[i].earlier_note;
+            g_autofree char *earlier = batch[i].earlier_details;
             assert_int_equal(batch[i].first, firsts[i] + (asked[i].key ? 0 : trip));
-            assert_int_equal(g_strcmp0(earlier, trip > 0 || i == 3 ? asked[i].note : NULL), 0);
+            assert_int_equal(g_strcmp0(earlier, trip > 0 || i == 3 ? asked[i].details : NULL), 0);
         }
     }
     assert_int_equal(backend_take(self, fresh, 1), 4);
@@ -248,13 +248,13 @@ static void unseen_counters_begin_at_their_floor(void **state)
     assert_int_equal(backend_take(self, backend_daily("A#|12", 12), 1), 1);
     assert_int_equal(backend_take(self, backend_daily("SEEN#|10", 10), 1), 2);
     bz_counter counter = backend_counter("B#");
-    counter.families = "ff,a1";
+    counter.groups = "ff,a1";
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("C#");
     backend_put(self, BZ_PUT_ADOPT, backend_record(&counter, 5));
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("D#");
-    counter.families = "ff";
+    counter.groups = "ff";
     assert_int_equal(backend_take(self, counter, 1), 1);
 }
 

@@ -9,7 +9,7 @@ static bz_reservation in_ledger(uint64_t count, const char *key)
                             .purpose = BZ_FOR_LEDGER,
                             .count = count,
                             .key = key,
-                            .note = key};
+                            .details = key};
 }
 
 static void assert_entries(backend *self, uint64_t first, uint64_t end, const char *expected)
@@ -29,14 +29,14 @@ static void a_ledger_keeps_every_serial_for_ever(void **state)
     backend_prune_on_day(self, 2000);
     bz_reservation again = backend_reserve(self, in_ledger(2, "0a"));
     assert_int_equal(again.first, 1);
-    assert_string_equal(again.earlier_note, "0a");
-    g_free(again.earlier_note);
+    assert_string_equal(again.earlier_details, "0a");
+    g_free(again.earlier_details);
     assert_int_equal(backend_try_one(self, again.counter), BIZID_CONFLICT);
 
     bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = 2};
-    entry.void_note = "torn";
+    entry.void_details = "torn";
     assert_true(backend_put(self, BZ_PUT_VOID, entry));
-    entry.void_note = "later";
+    entry.void_details = "later";
     assert_true(backend_put(self, BZ_PUT_VOID, entry));
     entry.next = 4;
     assert_false(backend_put(self, BZ_PUT_VOID, entry));
@@ -57,8 +57,8 @@ static void a_key_that_comes_twice_in_one_trip_is_entered_once(void **state)
     backend_reserve_all(self, batch, G_N_ELEMENTS(batch));
     assert_int_equal(batch[1].first, 3);
     assert_int_equal(batch[2].first, 1);
-    assert_string_equal(batch[2].earlier_note, "0a");
-    g_free(batch[2].earlier_note);
+    assert_string_equal(batch[2].earlier_details, "0a");
+    g_free(batch[2].earlier_details);
     assert_entries(self, 0, 9, "G#|100 1 0a -;G#|100 2 0a -;G#|100 3 0b -;");
     assert_int_equal(backend_get(self, batch[0].counter).next, 4);
 }
@@ -101,13 +101,13 @@ static void a_long_ledger_is_read_in_order(void **state)
 static void keys_and_entries_can_be_put(void **state)
 {
     backend *self = *state;
-    bz_record key = {.kind = BZ_RECORD_KEY, .shard = 3, .name = "0a", .next = 7, .note = "n"};
+    bz_record key = {.kind = BZ_RECORD_KEY, .shard = 3, .name = "0a", .next = 7, .details = "n"};
     bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = INT64_MAX};
-    entry.note = "n";
-    entry.void_note = "v";
+    entry.details = "n";
+    entry.void_details = "v";
     assert_false(backend_put(self, BZ_PUT_RAISE, key));
     assert_false(backend_put(self, BZ_PUT_RAISE, entry));
-    key.note = entry.note = "changed";
+    key.details = entry.details = "changed";
     assert_true(backend_put(self, BZ_PUT_RAISE, key));
     assert_true(backend_put(self, BZ_PUT_RAISE, entry));
     assert_entries(self, INT64_MAX - 2, BZ_SERIAL_END, "G#|100 9223372036854775807 n v;");
@@ -118,7 +118,7 @@ static void keys_and_entries_can_be_put(void **state)
     assert_non_null(strstr(text->str, "G#|100 9223372036854775807 n v;"));
     bz_reservation again = backend_reserve(self, in_ledger(1, "0a"));
     assert_int_equal(again.first, 7);
-    g_free(again.earlier_note);
+    g_free(again.earlier_details);
 }
 
 int main(void)

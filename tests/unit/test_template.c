@@ -145,7 +145,7 @@ static void it_describes_itself(void **state)
     assert_string_equal(names, "shop buyer app tenant");
     assert_int_equal(facts->end, 36 * 36 * 36);
     assert_true(facts->spread && facts->has_tail && !facts->has_shard);
-    assert_int_equal(frame_of(compiled, facts->samples, "2024-01-01").form.length, 16);
+    assert_int_equal(binding_of(compiled, facts->samples, "2024-01-01").layout.length, 16);
 
     g_autoptr(bz_template) unpadded = template_of("{seq}{buyer:tail4}", NULL);
     assert_int_equal(bz_template_describe(unpadded)->end, UINT64_C(1) << 63);

@@ -42,7 +42,7 @@ static bizid_number next_of(bizid_series *series, const char *key)
     return number;
 }
 
-static void uuids_have_the_standard_form(void **state)
+static void uuids_have_the_standard_layout(void **state)
 {
     fixture *self = *state;
     bizid_number number = next_of(self->uuids, NULL);
@@ -119,7 +119,7 @@ static void a_child_of_fork_draws_its_own_uuids_and_snowflakes(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(uuids_have_the_standard_form),
+        TEST(uuids_have_the_standard_layout),
         TEST(uuids_rise_whatever_the_clock_does),
         TEST(a_request_key_gives_the_same_uuid),
         TEST(a_child_of_fork_draws_its_own_uuids_and_snowflakes),

@@ -21,17 +21,17 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
         return bz_found_note_time(found, state->lookup.now_ms, &evidence->latest_id_ms, error);
     }
     /* Each counter scrambles in its own way. */
-    if (reading->frame.form.scrambled && !state->secret_lost) {
+    if (reading->binding.layout.scrambled && !state->secret_lost) {
         BZ_TRY(bz_found_check_whole(found, error));
     }
-    bz_counter counter = bz_counter_of(found->definition, &reading->frame, reading->minute);
+    bz_counter counter = bz_counter_of(found->definition, &reading->binding, reading->minute);
     bz_tally_add(reading->lacks ? &evidence->untold : &evidence->counters, found->definition,
                  &counter, reading->serial, reading->serial);
     return BIZID_OK;
 }
 
 /* A key with a space in it would be taken from a mistyped "NUMBER tenant=7". */
-static bool note_plain_counter(bz_evidence *evidence, bz_slice line)
+static bool note_incr_key(bz_evidence *evidence, bz_slice line)
 {
     g_autofree char *key = g_strndup(line.text, line.size);
     char *equals = strrchr(key, '=');
@@ -43,7 +43,7 @@ static bool note_plain_counter(bz_evidence *evidence, bz_slice line)
     *equals = '\0';
     char name[BZ_COUNTER_NAME_MAX + 1];
     bz_counter counter;
-    if (bz_plain_counter(key, name, &counter, NULL) != BIZID_OK) {
+    if (bz_incr_key_counter(key, name, &counter, NULL) != BIZID_OK) {
         return false;
     }
     bz_tally_add(&evidence->counters, NULL, &counter, value, value);
@@ -54,7 +54,7 @@ static bizid_status accept_line(void *context, bz_slice line, bizid_error *error
 {
     hearing *state = context;
     bizid_status status = bz_lookup_qualified(&state->lookup, line, error);
-    return status == BIZID_NOT_FOUND && note_plain_counter(state->evidence, line) ? BIZID_OK
+    return status == BIZID_NOT_FOUND && note_incr_key(state->evidence, line) ? BIZID_OK
                                                                                   : status;
 }
 

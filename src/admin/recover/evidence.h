@@ -13,7 +13,7 @@ typedef struct bz_evidence {
     int64_t latest_id_ms; /* of Snowflake ids */
 } bz_evidence;
 
-/* Besides numbers, a line may be KEY=VALUE, for a plain counter. With `secret_lost`, a scrambled
+/* Besides numbers, a line may be KEY=VALUE, for an INCR key. With `secret_lost`, a scrambled
  * number tells only its counter. Clear `evidence` afterwards, even on failure. */
 bizid_status bz_evidence_read(const bizid_recovery *recovery, bz_catalog *catalog, bool secret_lost,
                               int64_t now_ms, bz_evidence *evidence, bizid_error *error);

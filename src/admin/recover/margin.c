@@ -50,15 +50,15 @@ static void free_margin(void *margin)
     g_free(margin);
 }
 
-static bz_margin *margin_of(GHashTable *margins, const char *family)
+static bz_margin *margin_of(GHashTable *margins, const char *group)
 {
-    bz_margin *margin = g_hash_table_lookup(margins, family);
+    bz_margin *margin = g_hash_table_lookup(margins, group);
     if (!margin) {
         margin = g_new(bz_margin, 1);
         *margin = (bz_margin){.start = BZ_SERIAL_END,
                               .period = BZ_NO_PERIOD,
                               .untold = g_hash_table_new(g_int_hash, g_int_equal)};
-        g_hash_table_insert(margins, g_strdup(family), margin);
+        g_hash_table_insert(margins, g_strdup(group), margin);
     }
     return margin;
 }
@@ -74,16 +74,16 @@ static void add_counter(bz_margin *margin, const bz_counter *sample)
 static bizid_status add_definition(GHashTable *margins, const bz_definition *definition,
                                    bool secret_lost, int64_t now_ms, bizid_error *error)
 {
-    /* A host's clock may be a day ahead. A closed family is kept closed no longer than it must. */
+    /* A host's clock may be a day ahead. A closed group is kept closed no longer than it must. */
     bool closed = secret_lost && definition->facts->scrambled;
     bz_minute minute = 0;
-    bz_frame frame;
+    bz_binding binding;
     BZ_TRY(bz_zone_minute(definition->zone, now_ms + (closed ? 0 : BZ_DAY_MS), &minute, error));
-    BZ_TRY(bz_frame_bind(definition->template, definition->facts->samples, minute, &frame, error));
-    bz_counter sample = bz_counter_of(definition, &frame, minute);
-    g_auto(GStrv) families = g_strsplit(definition->families, ",", -1);
-    for (char **family = families; *family; family++) {
-        bz_margin *margin = margin_of(margins, *family);
+    BZ_TRY(bz_bind(definition->template, definition->facts->samples, minute, &binding, error));
+    bz_counter sample = bz_counter_of(definition, &binding, minute);
+    g_auto(GStrv) groups = g_strsplit(definition->groups, ",", -1);
+    for (char **group = groups; *group; group++) {
+        bz_margin *margin = margin_of(margins, *group);
         add_counter(margin, &sample);
         margin->end = MAX(margin->end, definition->facts->end);
         margin->blocks |= definition->settings.mode == BZ_BLOCK;
@@ -102,9 +102,9 @@ static void add_evidence(GHashTable *margins, const bz_tally *tally, bool untold
     g_hash_table_iter_init(&counters, tally->counters);
     while (g_hash_table_iter_next(&counters, NULL, &tallied)) {
         bz_record *record = &((bz_tallied *)tallied)->record;
-        g_auto(GStrv) families = g_strsplit(record->families, ",", -1);
-        for (char **family = families; *family; family++) {
-            bz_margin *margin = margin_of(margins, *family);
+        g_auto(GStrv) groups = g_strsplit(record->groups, ",", -1);
+        for (char **group = groups; *group; group++) {
+            bz_margin *margin = margin_of(margins, *group);
             margin->period = MAX(margin->period, record->period);
             if (untold && record->next > bz_margin_untold(margin, record->period)) {
                 g_hash_table_replace(margin->untold, &record->period, record);
@@ -121,10 +121,10 @@ bizid_status bz_margins_new(const GPtrArray *history, const bz_evidence *evidenc
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_margin);
     char name[BZ_COUNTER_NAME_MAX + 1];
     bz_counter plain;
-    BZ_TRY(bz_plain_counter("any", name, &plain, error));
-    add_counter(margin_of(table, BZ_PLAIN_FAMILY), &plain);
+    BZ_TRY(bz_incr_key_counter("any", name, &plain, error));
+    add_counter(margin_of(table, BZ_INCR_GROUP), &plain);
 
-    bz_margin *slots = margin_of(table, BZ_SLOT_FAMILY);
+    bz_margin *slots = margin_of(table, BZ_SLOT_GROUP);
     slots->is_time = true;
     slots->start = (uint64_t)MAX(now_ms + BZ_LONGEST_LEASE_MS, evidence->latest_id_ms + 1);
     for (guint i = 0; i < history->len; i++) {

@@ -1,4 +1,4 @@
-/* How far a recovery raises the counters of one family, found or not. */
+/* How far a recovery raises the counters of one group, found or not. */
 #ifndef BZ_ADMIN_RECOVER_MARGIN_H
 #define BZ_ADMIN_RECOVER_MARGIN_H
 
@@ -19,7 +19,7 @@ typedef struct bz_margin {
     uint64_t most_untold;
 } bz_margin;
 
-/* A table of bz_margin by family, for `history` and for Snowflake slots and plain counters. */
+/* A table of bz_margin by group, for `history` and for Snowflake slots and INCR keys. */
 bizid_status bz_margins_new(const GPtrArray *history, const bz_evidence *evidence, bool secret_lost,
                             int64_t now_ms, GHashTable **margins, bizid_error *error);
 

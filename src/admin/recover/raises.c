@@ -13,7 +13,7 @@ enum { COUNTERS_LISTED = 10000 };
 typedef struct work {
     const bz_raising *asked;
     GHashTable *margins;
-    GHashTable *families;
+    GHashTable *groups;
     GPtrArray *shown; /* the counters in the evidence, by shard */
     guint shown_done;
     json_t *listed;
@@ -24,7 +24,7 @@ typedef struct work {
 /* What one shard holds. It is read whole before it is written. */
 typedef struct contents {
     GHashTable *counters; /* of bz_record, by name */
-    GHashTable *floors; /* of GArray of bz_record, by family; Redis's head starts are among them */
+    GHashTable *floors; /* of GArray of bz_record, by group; Redis's head starts are among them */
     GStringChunk *strings;
 } contents;
 
@@ -50,9 +50,9 @@ static bool keep_record(void *context, const bz_record *record)
 }
 
 /* How far a counter of that period may have gone without leaving a record of its own. */
-static uint64_t unseen_reach(const contents *shard, const char *family, int32_t period)
+static uint64_t unseen_reach(const contents *shard, const char *group, int32_t period)
 {
-    const GArray *floors = g_hash_table_lookup(shard->floors, family);
+    const GArray *floors = g_hash_table_lookup(shard->floors, group);
     uint64_t reach = 0;
     for (guint i = 0; floors && i < floors->len; i++) {
         const bz_record *floor = &g_array_index(floors, bz_record, i);
@@ -72,7 +72,7 @@ static void list_counter(work *state, const bz_record *raised, const bz_record *
         return;
     }
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
-    bz_families_owners(state->families, raised, owners);
+    bz_counter_owners(state->groups, raised, owners);
     const bz_definition *owner = owners->len ? owners->pdata[owners->len - 1] : NULL;
     g_autofree char *label = bz_counter_label(owner ? owner->template : NULL, raised->name);
     json_array_append_new(state->listed,
@@ -82,11 +82,11 @@ static void list_counter(work *state, const bz_record *raised, const bz_record *
                                     bz_json_serial(raised->next)));
 }
 
-/* A counter of a series that no catalog remembers is treated as a plain one. */
-static bz_margin *find_margin(const work *state, const char *family)
+/* A counter of a series that no catalog remembers is treated as an INCR key. */
+static bz_margin *find_margin(const work *state, const char *group)
 {
-    bz_margin *margin = g_hash_table_lookup(state->margins, family);
-    return margin ? margin : g_hash_table_lookup(state->margins, BZ_PLAIN_FAMILY);
+    bz_margin *margin = g_hash_table_lookup(state->margins, group);
+    return margin ? margin : g_hash_table_lookup(state->margins, BZ_INCR_GROUP);
 }
 
 /* `found` or `shown` may be NULL. Only a shard that is in doubt has anything added. */
@@ -98,18 +98,18 @@ static bizid_status raise_counter(work *state, const contents *shard, const bz_r
     bool in_doubt = asked->shards & bz_shard_bit(raised.shard);
     uint64_t reached = MAX(shown ? shown->next : 0, found && in_doubt ? found->ceiling : 0);
     uint64_t start = BZ_SERIAL_END;
-    if (!*raised.families) {
+    if (!*raised.groups) {
         return BIZID_OK; /* it only carries request keys */
     }
     if (*raised.name == '=') {
-        find_margin(state, BZ_PLAIN_FAMILY)->shards = BZ_ALL_SHARDS;
+        find_margin(state, BZ_INCR_GROUP)->shards = BZ_ALL_SHARDS;
     }
     raised.next = MAX(raised.next, reached);
-    g_auto(GStrv) families = g_strsplit(raised.families, ",", -1);
-    for (char **family = families; in_doubt && *family; family++) {
-        const bz_margin *margin = find_margin(state, *family);
+    g_auto(GStrv) groups = g_strsplit(raised.groups, ",", -1);
+    for (char **group = groups; in_doubt && *group; group++) {
+        const bz_margin *margin = find_margin(state, *group);
         uint64_t known = MAX(reached, bz_margin_untold(margin, raised.period));
-        known = MAX(known, found ? found->next : unseen_reach(shard, *family, raised.period));
+        known = MAX(known, found ? found->next : unseen_reach(shard, *group, raised.period));
         raised.next =
             MAX(raised.next, bz_margin_apply(margin, known, asked->evidence->given, asked->skip));
         start = MIN(start, margin->start);
@@ -150,17 +150,17 @@ static bizid_status set_floors(work *state, unsigned index, const contents *shar
 {
     const bz_raising *asked = state->asked;
     GHashTableIter margins;
-    void *family = NULL;
+    void *group = NULL;
     void *value = NULL;
     g_hash_table_iter_init(&margins, state->margins);
-    while (g_hash_table_iter_next(&margins, &family, &value)) {
+    while (g_hash_table_iter_next(&margins, &group, &value)) {
         const bz_margin *margin = value;
         if (margin->shards & asked->shards & bz_shard_bit(index)) {
-            uint64_t known = MAX(unseen_reach(shard, family, BZ_NO_PERIOD), margin->most_untold);
+            uint64_t known = MAX(unseen_reach(shard, group, BZ_NO_PERIOD), margin->most_untold);
             bz_record floor = {
                 .kind = BZ_RECORD_FLOOR,
                 .shard = index,
-                .name = family,
+                .name = group,
                 .period = margin->period,
                 .next = bz_margin_apply(margin, known, asked->evidence->given, asked->skip)};
             BZ_TRY(write_record(state, &floor, error));
@@ -190,7 +190,7 @@ static bizid_status for_each_shard(work *state, bz_shards shards, unsigned kinds
     return bz_writer_flush(&state->writer, error);
 }
 
-/* Floors come after all the counters: whether plain counters are in use is known only then. */
+/* Floors come after all the counters: whether INCR keys are in use is known only then. */
 static bizid_status raise_all(work *state, bizid_error *error)
 {
     const bz_raising *asked = state->asked;
@@ -204,11 +204,11 @@ bizid_status bz_raise_counters(const bz_raising *raising, json_t *report, bizid_
     g_autoptr(GHashTable) margins = NULL;
     BZ_TRY(bz_margins_new(raising->history, raising->evidence, raising->secret_lost,
                           bz_now_ms(&raising->runtime->store->options), &margins, error));
-    g_autoptr(GHashTable) families = bz_families_index(raising->history);
+    g_autoptr(GHashTable) groups = bz_index_by_group(raising->history);
     json_auto_t *listed = json_array();
     g_autoptr(GPtrArray) shown = bz_records_in_order(raising->evidence->counters.counters);
     work state = {
-        raising, margins,          families,
+        raising, margins,          groups,
         shown,   .listed = listed, .writer = {.runtime = raising->runtime, .mode = BZ_PUT_RECOVER}};
     bizid_status status = raise_all(&state, error);
     bz_writer_clear(&state.writer);

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "catalog/series.h"
 
-static bizid_status check_request(const bizid_recovery *recovery, const bz_survey *survey,
+static bizid_status check_request(const bizid_recovery *recovery, const bz_assessment *assessment,
                                   bizid_error *error)
 {
-    const bz_damage *damage = &survey->damage;
+    const bz_damage *damage = &assessment->damage;
     if (damage->retired) {
         return bz_fail(error, BIZID_STOPPED,
                        "the store was retired when it was copied to %s, and recovering it would "
@@ -26,7 +26,7 @@ static bizid_status check_request(const bizid_recovery *recovery, const bz_surve
                             : "recovery needs to know how far the counters had gone",
             damage->missing ? "" : ", or use --skip N, with N more than any counter can have lost");
     }
-    if (damage->catalog_stopped && survey->entries->len == 0 && !recovery->definitions) {
+    if (damage->catalog_stopped && assessment->entries->len == 0 && !recovery->definitions) {
         return bz_fail(error, BIZID_INVALID,
                        "the series are lost, and this host has no copy; recover from a host that "
                        "has used the store, or give --definitions with a file from \"bizid series "
@@ -77,11 +77,11 @@ static void choose_changes(const bz_series_file *file, const GPtrArray *history,
     }
 }
 
-static bizid_status add_export(bz_survey *survey, const char *export, int64_t now_ms,
+static bizid_status add_export(bz_assessment *assessment, const char *export, int64_t now_ms,
                                bizid_error *error)
 {
     g_auto(bz_series_file) file = {0};
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(survey->entries, survey->secret);
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(assessment->entries, assessment->secret);
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(bz_change));
     g_auto(bz_plan) plan = {0};
@@ -89,20 +89,20 @@ static bizid_status add_export(bz_survey *survey, const char *export, int64_t no
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
     choose_changes(&file, history, changes);
     BZ_TRY(bz_plan_changes(catalog, (void *)changes->data, changes->len, now_ms, &plan, error));
-    g_ptr_array_extend_and_steal(survey->entries, g_steal_pointer(&plan.entries));
+    g_ptr_array_extend_and_steal(assessment->entries, g_steal_pointer(&plan.entries));
     return BIZID_OK;
 }
 
-static bizid_status carry_out(const bz_raising *raising, const bz_survey *survey, guint stored,
+static bizid_status carry_out(const bz_raising *raising, const bz_assessment *assessment, guint stored,
                               json_t *report, bizid_error *error)
 {
     bz_runtime *runtime = raising->runtime;
-    if (!survey->damage.catalog_stopped) {
-        BZ_TRY(bz_survey_append(survey, stored, runtime, error));
+    if (!assessment->damage.catalog_stopped) {
+        BZ_TRY(bz_assessment_append(assessment, stored, runtime, error));
     }
     BZ_TRY(BZ_ASK(runtime, halt, raising->shards, error));
     BZ_TRY(bz_raise_counters(raising, report, error));
-    BZ_TRY(BZ_ASK(runtime, resume, raising->shards, survey->entries, error));
+    BZ_TRY(BZ_ASK(runtime, resume, raising->shards, assessment->entries, error));
     bz_catalog_invalidate(runtime->store->catalog);
     bz_runtime_revoke(runtime, raising->shards);
     bz_refresh_catalog(runtime->store, NULL); /* if this fails, a later call will read it */
@@ -113,19 +113,19 @@ bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, c
                            bizid_error *error)
 {
     bz_runtime *runtime = NULL;
-    g_auto(bz_survey) survey = {0};
+    g_auto(bz_assessment) assessment = {0};
     int64_t now_ms = bz_now_ms(&store->options);
     BZ_TRY(bz_runtime_get(store, &runtime, error));
-    BZ_TRY(bz_survey_take(runtime, &survey, error));
-    BZ_TRY(check_request(recovery, &survey, error));
+    BZ_TRY(bz_assess(runtime, &assessment, error));
+    BZ_TRY(check_request(recovery, &assessment, error));
     BZ_TRY(check_whole(runtime, recovery, error));
-    guint stored = survey.entries->len;
-    if (recovery->definitions && add_export(&survey, recovery->definitions, now_ms, error)) {
+    guint stored = assessment.entries->len;
+    if (recovery->definitions && add_export(&assessment, recovery->definitions, now_ms, error)) {
         bz_error_prefix(error, "the definitions");
         return error ? error->status : BIZID_INVALID;
     }
-    const bz_damage *damage = &survey.damage;
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(survey.entries, survey.secret);
+    const bz_damage *damage = &assessment.damage;
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(assessment.entries, assessment.secret);
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     g_auto(bz_evidence) evidence = {0};
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
@@ -141,6 +141,6 @@ bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, c
                   __builtin_popcountll(shards), "recreated", __builtin_popcountll(damage->missing),
                   "numbers", (json_int_t)evidence.numbers);
     BZ_TRY(recovery->dry_run ? bz_raise_counters(&raising, report, error)
-                             : carry_out(&raising, &survey, stored, report, error));
+                             : carry_out(&raising, &assessment, stored, report, error));
     return bz_report(json_incref(report), json);
 }

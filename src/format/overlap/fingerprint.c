@@ -3,7 +3,7 @@
 typedef enum view { FROM_FRONT, FROM_BACK, BEFORE_LAST_DIGITS } view;
 
 typedef struct pen {
-    bz_sketch *sketch;
+    bz_fingerprint *fingerprint;
     view view;
     unsigned position;
     bool in_last_digits;
@@ -17,12 +17,12 @@ static void draw_character(pen *at, gunichar character)
     }
     unsigned word = at->position / 8;
     unsigned shift = at->position++ % 8 * 8;
-    if (word < BZ_SKETCH_WORDS) {
+    if (word < BZ_FINGERPRINT_WORDS) {
         uint8_t byte = (uint8_t)(character < 0x80 ? (gunichar)bz_upper((char)character)
                                                   : character ^ character >> 8);
-        at->sketch->at[word][at->view].value |= (uint64_t)byte << shift;
-        at->sketch->at[word][at->view].known |= UINT64_C(0xff) << shift;
-        at->sketch->words = MAX(at->sketch->words, word + 1);
+        at->fingerprint->at[word][at->view].value |= (uint64_t)byte << shift;
+        at->fingerprint->at[word][at->view].known |= UINT64_C(0xff) << shift;
+        at->fingerprint->words = MAX(at->fingerprint->words, word + 1);
     }
 }
 
@@ -44,15 +44,15 @@ static bool draw_field(pen *at, const bz_field *field)
     return field->shortest == field->longest;
 }
 
-void bz_sketch_draw(bz_sketch *sketch, bz_fields fields)
+void bz_fingerprint_take(bz_fingerprint *fingerprint, bz_fields fields)
 {
-    *sketch = (bz_sketch){0};
+    *fingerprint = (bz_fingerprint){0};
     for (size_t i = 0; i < fields.count; i++) {
-        sketch->shortest += fields.at[i].shortest;
-        sketch->longest += fields.at[i].longest;
+        fingerprint->shortest += fields.at[i].shortest;
+        fingerprint->longest += fields.at[i].longest;
     }
     for (view each = FROM_FRONT; each <= BEFORE_LAST_DIGITS; each++) {
-        pen at = {.sketch = sketch, .view = each, .in_last_digits = each == BEFORE_LAST_DIGITS};
+        pen at = {.fingerprint = fingerprint, .view = each, .in_last_digits = each == BEFORE_LAST_DIGITS};
         size_t i = 0;
         while (i < fields.count &&
                draw_field(&at, &fields.at[each == FROM_FRONT ? i : fields.count - 1 - i])) {
@@ -61,8 +61,8 @@ void bz_sketch_draw(bz_sketch *sketch, bz_fields fields)
     }
 }
 
-char bz_sketch_front(const bz_sketch *sketch, unsigned place)
+char bz_fingerprint_front(const bz_fingerprint *fingerprint, unsigned place)
 {
-    uint64_t word = place / 8 < BZ_SKETCH_WORDS ? sketch->at[place / 8][FROM_FRONT].value : 0;
+    uint64_t word = place / 8 < BZ_FINGERPRINT_WORDS ? fingerprint->at[place / 8][FROM_FRONT].value : 0;
     return (char)(word >> place % 8 * 8 & 0xff);
 }

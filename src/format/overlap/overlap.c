@@ -23,15 +23,15 @@ static bool numbers_clash(const bz_template *a, const bz_template *b, char *exam
                        example);
 }
 
-bz_verdict bz_overlap(const bz_template *a, const bz_template *b,
+bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
                       char example[BIZID_NUMBER_MAX + 1])
 {
-    if (bz_sketches_may_meet(&a->text_sketch, &b->text_sketch) &&
+    if (bz_fingerprints_may_meet(&a->text_fingerprint, &b->text_fingerprint) &&
         strcmp(a->facts.namespace_name, b->facts.namespace_name) == 0 &&
         numbers_clash(a, b, example)) {
         return BZ_CLASHES;
     }
-    bool shares = bz_sketches_may_meet(&a->skeleton_sketch, &b->skeleton_sketch) &&
+    bool shares = bz_fingerprints_may_meet(&a->skeleton_fingerprint, &b->skeleton_fingerprint) &&
                   strcmp(a->scope, b->scope) == 0 &&
                   fields_meet(a->skeleton, b->skeleton, BZ_ANY_TEXT, NULL);
     return shares ? BZ_SHARES : BZ_DISJOINT;
@@ -41,8 +41,8 @@ char *bz_overlap_lead(const bz_template *compiled)
 {
     GString *lead = g_string_append_c(g_string_new(compiled->facts.namespace_name), '|');
     for (unsigned place = 0;; place++) {
-        char byte = bz_sketch_front(&compiled->text_sketch, place);
-        if (!byte || byte != bz_sketch_front(&compiled->skeleton_sketch, place)) {
+        char byte = bz_fingerprint_front(&compiled->text_fingerprint, place);
+        if (!byte || byte != bz_fingerprint_front(&compiled->skeleton_fingerprint, place)) {
             return g_string_free(lead, FALSE);
         }
         g_string_append_c(lead, byte);
@@ -73,8 +73,8 @@ bool bz_prints_decimal(const bz_template *compiled, unsigned least, unsigned mos
     bz_field digits[BZ_FIELDS_MAX];
     for (unsigned count = 1; count <= MIN(most, BZ_FIELDS_MAX); count++) {
         digits[count - 1] = decimal[count > 1];
-        bool fits = count >= MAX(least, compiled->text_sketch.shortest) &&
-                    count <= MIN(compiled->text_sketch.longest, compiled->max_length);
+        bool fits = count >= MAX(least, compiled->text_fingerprint.shortest) &&
+                    count <= MIN(compiled->text_fingerprint.longest, compiled->max_length);
         if (fits &&
             fields_meet(compiled->fields, (bz_fields){digits, count}, BZ_ANY_TEXT, example)) {
             return true;

@@ -4,15 +4,15 @@
 
 #include "format/template/template.h"
 
-typedef enum bz_verdict {
+typedef enum bz_overlap_kind {
     BZ_DISJOINT, /* no number and no counter in common */
     BZ_SHARES,   /* they can reach one counter, and a number of both has one counter and serial */
     BZ_CLASHES   /* one number could come from two counters or serials */
-} bz_verdict;
+} bz_overlap_kind;
 
 /* It errs only toward the later verdicts. Unrelated templates take a few comparisons.
  * `example`, if not NULL, gets a number that clashes. */
-bz_verdict bz_overlap(const bz_template *a, const bz_template *b,
+bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
                       char example[BIZID_NUMBER_MAX + 1]);
 
 /* Its namespace, and what its numbers and its counters' names all begin with, for g_free(). Two

@@ -9,7 +9,7 @@ typedef struct name_reading {
     bz_value values[BZ_PARAMS_MAX];
     bz_slice pieces[BZ_FIELDS_MAX];
     bz_minute minute;
-    bz_frame *frame;
+    bz_binding *binding;
     bool found;
     char plain[BZ_COUNTER_NAME_MAX + 1]; /* the skeleton and values, without escapes */
 } name_reading;
@@ -74,9 +74,9 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     for (size_t i = 0; i < state->compiled->facts.parameter_count; i++) {
         state->values[i].folded = true;
     }
-    state->found = bz_frame_fill(state->compiled, state->values, pieces, state->minute,
-                                 state->frame, NULL) == BIZID_OK &&
-                   strcmp(state->frame->name, state->name) == 0;
+    state->found = bz_bind_values(state->compiled, state->values, pieces, state->minute,
+                                 state->binding, NULL) == BIZID_OK &&
+                   strcmp(state->binding->name, state->name) == 0;
     if (state->found) {
         memcpy(state->pieces, pieces, sizeof state->pieces);
     }
@@ -104,16 +104,16 @@ static bool read_name(name_reading *state)
     return state->found;
 }
 
-bool bz_counter_frame(const bz_template *compiled, const char *name, bz_frame *frame)
+bool bz_counter_binding(const bz_template *compiled, const char *name, bz_binding *binding)
 {
-    name_reading state = {.compiled = compiled, .name = name, .frame = frame};
+    name_reading state = {.compiled = compiled, .name = name, .binding = binding};
     return read_name(&state);
 }
 
 bool bz_counter_belongs(const bz_template *compiled, const char *name)
 {
-    bz_frame frame;
-    return bz_counter_frame(compiled, name, &frame);
+    bz_binding binding;
+    return bz_counter_binding(compiled, name, &binding);
 }
 
 static void label_field(const name_reading *state, const bz_field *field, GString *label)
@@ -139,8 +139,8 @@ static void label_field(const name_reading *state, const bz_field *field, GStrin
 
 char *bz_counter_label(const bz_template *compiled, const char *name)
 {
-    bz_frame frame;
-    name_reading state = {.compiled = compiled, .name = name, .frame = &frame};
+    bz_binding binding;
+    name_reading state = {.compiled = compiled, .name = name, .binding = &binding};
     if (!compiled || !read_name(&state)) {
         return g_strdup(name);
     }
@@ -153,7 +153,7 @@ char *bz_counter_label(const bz_template *compiled, const char *name)
                                state.values[i].text);
     }
     if (!(compiled->units_told & BZ_BIT(compiled->facts.reset))) {
-        g_string_append_printf(label, " (%s)", name + frame.pattern_length + 1);
+        g_string_append_printf(label, " (%s)", name + binding.stem_length + 1);
     }
     return g_string_free(label, FALSE);
 }

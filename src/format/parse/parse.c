@@ -30,15 +30,15 @@ static bizid_status read_hidden(parsing *state, bizid_error *error)
 }
 
 /* Printing the reading again settles all that links its fields: dates, repeats and check digits. */
-static bool prints_again(parsing *state, const bz_slice *pieces, const bz_frame *frame,
+static bool prints_again(parsing *state, const bz_slice *pieces, const bz_binding *binding,
                          uint64_t shown)
 {
     const bz_field *check = state->parser->template->check;
-    bz_form form;
-    memcpy(&form, &frame->form, bz_form_size(&frame->form));
-    form.scrambled = false;
+    bz_layout layout;
+    memcpy(&layout, &binding->layout, bz_layout_size(&binding->layout));
+    layout.scrambled = false;
     bizid_number printed;
-    bz_form_print(&form, NULL, shown, &printed);
+    bz_layout_print(&layout, NULL, shown, &printed);
 
     const char *number = state->number.text;
     if (printed.length != state->number.size) {
@@ -87,17 +87,17 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     bz_pieces_values(compiled, pieces, state->values);
 
     bz_reading reading;
-    bz_frame *frame = &reading.frame;
+    bz_binding *binding = &reading.binding;
     uint64_t shown = 0;
     if (!bz_read_digits(serial.text, serial.size, compiled->serial->which, &shown) ||
         !bz_date_solve(&clues, compiled->fiscal_start, parser->today, &reading.minute) ||
-        bz_frame_fill(compiled, state->values, pieces, reading.minute, frame, NULL) != BIZID_OK ||
-        shown >= frame->end || !prints_again(state, pieces, frame, shown)) {
+        bz_bind_values(compiled, state->values, pieces, reading.minute, binding, NULL) != BIZID_OK ||
+        shown >= binding->end || !prints_again(state, pieces, binding, shown)) {
         return true;
     }
     char params_text[PARAMS_TEXT_SIZE];
     list_params(state, pieces, reading.params, params_text);
-    reading.serial = bz_form_scramble(&frame->form, parser->scrambler, shown, true);
+    reading.serial = bz_layout_scramble(&binding->layout, parser->scrambler, shown, true);
     reading.precision = bz_finest_unit(compiled->units_told);
     reading.lacks = state->lacks;
     reading.period_guessed = !(compiled->units_told & BZ_BIT(compiled->facts.reset));

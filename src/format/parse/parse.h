@@ -20,11 +20,11 @@ typedef struct bz_reading {
     bz_minute minute;  /* a date that prints so */
     bz_unit precision; /* how much of `minute` the number tells, for bz_minute_text() */
     uint64_t serial;   /* unscrambled */
-    /* A --per parameter that `hidden` lacks, or NULL. Without it, the frame's counter and a
+    /* A --per parameter that `hidden` lacks, or NULL. Without it, the binding's counter and a
      * scrambled serial mean nothing. */
     const char *lacks;
     bool period_guessed; /* the number does not tell its period, so `today` chose it */
-    bz_frame frame;
+    bz_binding binding;
 } bz_reading;
 
 /* Returns whether to go on. */
@@ -40,7 +40,7 @@ bizid_status bz_parse(const bz_parser *parser, const char *number, size_t length
 /* The counter that a key of an INCR recipe stands for. The key ends with the text before the
  * serial (lock:SODGDA01020240101), or with just the parameters and date (seed:DGDA010:20240101).
  * BIZID_NOT_FOUND if it does neither; BIZID_INVALID if a hidden value is missing. */
-bizid_status bz_parse_key(const bz_parser *parser, const char *key, bz_frame *frame,
+bizid_status bz_parse_key(const bz_parser *parser, const char *key, bz_binding *binding,
                           bizid_error *error);
 
 #endif

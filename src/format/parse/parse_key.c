@@ -23,7 +23,7 @@ typedef struct key_reading {
     bz_value hidden[BZ_PARAMS_MAX];
     bz_field fields[BZ_FIELDS_MAX];
     size_t count;
-    bz_frame *frame;
+    bz_binding *binding;
     bool found;
 } key_reading;
 
@@ -90,7 +90,7 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     bz_minute minute = 0;
     state->found = names_a_counter(compiled, values, pieces, clues.parts) &&
                    bz_date_solve(&clues, compiled->fiscal_start, state->parser->today, &minute) &&
-                   bz_frame_fill(compiled, values, pieces, minute, state->frame, NULL) == BIZID_OK;
+                   bz_bind_values(compiled, values, pieces, minute, state->binding, NULL) == BIZID_OK;
     return !state->found;
 }
 
@@ -124,11 +124,11 @@ static void match_end(key_reading *state, const char *key, bz_match_style style)
     }
 }
 
-bizid_status bz_parse_key(const bz_parser *parser, const char *key, bz_frame *frame,
+bizid_status bz_parse_key(const bz_parser *parser, const char *key, bz_binding *binding,
                           bizid_error *error)
 {
     const bz_template *compiled = parser->template;
-    key_reading state = {.parser = parser, .frame = frame};
+    key_reading state = {.parser = parser, .binding = binding};
     for (size_t i = 0; i < compiled->facts.parameter_count; i++) {
         BZ_TRY(bz_value_find(compiled, i, parser->hidden, &state.hidden[i], error));
         if (i >= compiled->first_hidden && !state.hidden[i].text) {

@@ -95,10 +95,10 @@ static inline taken take(const bz_field *field, const bz_value *value, const bz_
 
 /* Makes sure that the number and the name fit, and finds how far the serial can run. */
 static bizid_status measure(const bz_template *compiled, const bz_value *values,
-                            const bz_slice *pieces, bz_frame *frame, bizid_error *error)
+                            const bz_slice *pieces, bz_binding *binding, bizid_error *error)
 {
     size_t bytes = compiled->shortest_bytes;
-    size_t characters = compiled->text_sketch.shortest;
+    size_t characters = compiled->text_fingerprint.shortest;
     size_t name_bytes = compiled->name_bytes;
     for (uint64_t rest = compiled->parameter_fields; rest; rest &= rest - 1) {
         const bz_field *field = &compiled->fields.at[__builtin_ctzll(rest)];
@@ -127,7 +127,7 @@ static bizid_status measure(const bz_template *compiled, const bz_value *values,
     const bz_field *serial = compiled->serial;
     size_t room =
         serial->shortest + MIN(compiled->max_length - characters, BIZID_NUMBER_MAX - bytes);
-    frame->end = room >= serial->longest ? compiled->facts.end : bz_digits_end(serial->which, room);
+    binding->end = room >= serial->longest ? compiled->facts.end : bz_digits_end(serial->which, room);
     return BIZID_OK;
 }
 
@@ -148,14 +148,14 @@ static char *put_parameter(char *out, const bz_field *field, const bz_value *val
     return end;
 }
 
-/* Writes the form's text and the text of the name, and returns the end of the latter. */
+/* Writes the layout's text and the text of the name, and returns the end of the latter. */
 static char *put_fields(const bz_template *compiled, const bz_value *values, const bz_slice *pieces,
-                        bz_minute minute, bz_frame *frame)
+                        bz_minute minute, bz_binding *binding)
 {
-    bz_form *form = &frame->form;
+    bz_layout *layout = &binding->layout;
     bz_civil civil = bz_civil_from_minute(minute);
-    char *text = form->text;
-    char *name = frame->name;
+    char *text = layout->text;
+    char *name = binding->name;
     const bz_field *end = compiled->fields.at + compiled->fields.count;
     for (const bz_field *field = compiled->fields.at; field < end; field++) {
         char *start = text;
@@ -168,10 +168,10 @@ static char *put_fields(const bz_template *compiled, const bz_value *values, con
         } else if (field->kind == BZ_FIELD_LITERAL) {
             text = put_slice(text, field->text);
         } else if (field->kind == BZ_FIELD_SERIAL) {
-            form->serial_at = (uint8_t)(text - form->text);
+            layout->serial_at = (uint8_t)(text - layout->text);
             text = put_zeros(text, compiled->facts.width);
         } else if (field->kind == BZ_FIELD_CHECK) {
-            form->check_at = (uint8_t)(text - form->text);
+            layout->check_at = (uint8_t)(text - layout->text);
             text = put_zeros(text, field->longest);
         } else {
             text = put_parameter(text, field, &values[field->which], pieces);
@@ -180,17 +180,17 @@ static char *put_fields(const bz_template *compiled, const bz_value *values, con
             }
         }
     }
-    form->length = (uint8_t)(text - form->text);
-    form->after = (uint8_t)(form->length - form->serial_at - compiled->facts.width);
+    layout->length = (uint8_t)(text - layout->text);
+    layout->after = (uint8_t)(layout->length - layout->serial_at - compiled->facts.width);
     return name;
 }
 
 static void finish_name(const bz_template *compiled, const bz_value *values, bz_minute minute,
-                        char *name, bz_frame *frame)
+                        char *name, bz_binding *binding)
 {
-    if (frame->name[0] == '*' || frame->name[0] == '=' || frame->name[0] == '!') {
-        memmove(frame->name + 1, frame->name, (size_t)(name++ - frame->name));
-        frame->name[0] = '\\';
+    if (binding->name[0] == '*' || binding->name[0] == '=' || binding->name[0] == '!') {
+        memmove(binding->name + 1, binding->name, (size_t)(name++ - binding->name));
+        binding->name[0] = '\\';
     }
     name = put_slice(name, compiled->name_namespace);
     for (size_t i = compiled->first_hidden; i < compiled->facts.parameter_count; i++) {
@@ -200,22 +200,22 @@ static void finish_name(const bz_template *compiled, const bz_value *values, bz_
         name = bz_name_escape(name, (bz_slice){values[i].text, values[i].size});
     }
     name = put_slice(name, compiled->name_calendar);
-    frame->pattern_length = (size_t)(name - frame->name);
+    binding->stem_length = (size_t)(name - binding->name);
 
     bz_unit reset = compiled->facts.reset;
-    frame->period = -1;
+    binding->period = -1;
     if (reset != BZ_NEVER) {
         bz_minute start = bz_period_start(reset, compiled->fiscal_start, minute);
-        frame->period = MAX(start, 0); /* the first week or fiscal year may begin in 1999 */
+        binding->period = MAX(start, 0); /* the first week or fiscal year may begin in 1999 */
         *name++ = '|';
-        name += bz_minute_text(frame->period, reset, name);
+        name += bz_minute_text(binding->period, reset, name);
     }
     *name = '\0';
-    frame->name_length = (size_t)(name - frame->name);
+    binding->name_length = (size_t)(name - binding->name);
 
-    uint64_t pattern_hash = hash_text(frame->name, frame->pattern_length);
-    frame->shard = shard_of_hash(pattern_hash);
-    frame->hash = mix(pattern_hash, (uint32_t)frame->period);
+    uint64_t stem_hash = hash_text(binding->name, binding->stem_length);
+    binding->shard = shard_of_hash(stem_hash);
+    binding->hash = mix(stem_hash, (uint32_t)binding->period);
 }
 
 static bizid_status refuse_date(const bz_template *compiled, bizid_error *error)
@@ -226,35 +226,35 @@ static bizid_status refuse_date(const bz_template *compiled, bizid_error *error)
                    BZ_SHOWN(compiled->facts.text), first, BZ_LAST_YEAR);
 }
 
-bizid_status bz_frame_fill(const bz_template *compiled, const bz_value *values,
-                           const bz_slice *pieces, bz_minute minute, bz_frame *frame,
+bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
+                           const bz_slice *pieces, bz_minute minute, bz_binding *binding,
                            bizid_error *error)
 {
     if (minute < compiled->first_minute || minute >= BZ_MINUTE_END) {
         return refuse_date(compiled, error);
     }
-    BZ_TRY(measure(compiled, values, pieces, frame, error));
-    bz_form *form = &frame->form;
+    BZ_TRY(measure(compiled, values, pieces, binding, error));
+    bz_layout *layout = &binding->layout;
     const bz_field *check = compiled->check;
-    form->width = (uint8_t)compiled->facts.width;
-    form->radix = (uint8_t)compiled->serial->which;
-    form->check = (uint8_t)(check ? check->which : 0);
-    form->check_at = 0;
-    form->check_follows = check && check > compiled->serial;
-    form->scrambled = compiled->facts.scrambled;
-    form->plain = form->radix == 10 && !form->scrambled && !check;
+    layout->width = (uint8_t)compiled->facts.width;
+    layout->radix = (uint8_t)compiled->serial->which;
+    layout->check = (uint8_t)(check ? check->which : 0);
+    layout->check_at = 0;
+    layout->check_follows = check && check > compiled->serial;
+    layout->scrambled = compiled->facts.scrambled;
+    layout->plain = layout->radix == 10 && !layout->scrambled && !check;
 
-    finish_name(compiled, values, minute, put_fields(compiled, values, pieces, minute, frame),
-                frame);
-    uint64_t tweak = GUINT64_TO_LE(frame->hash);
-    memcpy(form->tweak, &tweak, sizeof form->tweak);
+    finish_name(compiled, values, minute, put_fields(compiled, values, pieces, minute, binding),
+                binding);
+    uint64_t tweak = GUINT64_TO_LE(binding->hash);
+    memcpy(layout->tweak, &tweak, sizeof layout->tweak);
     return BIZID_OK;
 }
 
-bizid_status bz_frame_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
-                           bz_frame *frame, bizid_error *error)
+bizid_status bz_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
+                           bz_binding *binding, bizid_error *error)
 {
     bz_value values[BZ_PARAMS_MAX];
     BZ_TRY(bz_values_read(compiled, params, values, error));
-    return bz_frame_fill(compiled, values, NULL, minute, frame, error);
+    return bz_bind_values(compiled, values, NULL, minute, binding, error);
 }

@@ -16,26 +16,26 @@
 
 enum { BZ_COUNTER_NAME_MAX = 1023 };
 
-typedef struct bz_frame {
+typedef struct bz_binding {
     uint64_t end;     /* serials are below this; --max-length may lower it for long parameters */
     uint64_t hash;    /* of the whole name, for tables */
     bz_minute period; /* its first minute; -1 if the counter never resets */
     unsigned shard;   /* 0 to 63, from the pattern alone */
     size_t name_length;
-    size_t pattern_length;
-    bz_form form; /* frames of one counter differ here by letter case, tails and finer dates */
+    size_t stem_length;
+    bz_layout layout; /* bindings of one counter differ here by letter case, tails and finer dates */
     char name[BZ_COUNTER_NAME_MAX + 1];
-} bz_frame;
+} bz_binding;
 
 /* Allocates nothing. BIZID_INVALID for a parameter that is missing, unknown, repeated or unfit. */
-bizid_status bz_frame_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
-                           bz_frame *frame, bizid_error *error);
+bizid_status bz_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
+                           bz_binding *binding, bizid_error *error);
 
 /* The parameters as a request key should see them, for g_free(): in the template's order, trimmed
- * and in ASCII upper case. They must be ones that bz_frame_bind() accepts. */
+ * and in ASCII upper case. They must be ones that bz_bind() accepts. */
 char *bz_params_canonical(const bz_template *compiled, const bizid_pair *params);
 
-/* The shard of any pattern, such as the key of a plain counter. Part of the stored format. */
+/* The shard of any pattern, such as the key of an INCR key. Part of the stored format. */
 unsigned bz_shard_of(const char *pattern, size_t length);
 
 #endif

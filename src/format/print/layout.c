@@ -6,14 +6,14 @@
 
 #include <glib.h>
 
-const bz_form bz_decimal_form = {.radix = 10, .plain = true};
+const bz_layout bz_decimal_layout = {.radix = 10, .plain = true};
 
-uint64_t bz_form_scramble(const bz_form *form, bz_scrambler *scrambler, uint64_t serial, bool undo)
+uint64_t bz_layout_scramble(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial, bool undo)
 {
-    if (!form->scrambled) {
+    if (!layout->scrambled) {
         return serial;
     }
-    bz_domain domain = {form->radix, form->width, form->tweak, sizeof form->tweak};
+    bz_domain domain = {layout->radix, layout->width, layout->tweak, sizeof layout->tweak};
     return bz_scramble(scrambler, &domain, serial, undo);
 }
 
@@ -30,7 +30,7 @@ void bz_print_integer(uint64_t value, bizid_number *number)
     uint64_t high = value / LOW_END;
     number->serial = (int64_t)value;
     if (high == 0) {
-        bz_form_print(&bz_decimal_form, NULL, value, number);
+        bz_layout_print(&bz_decimal_layout, NULL, value, number);
         return;
     }
     if (high != last.high) {
@@ -45,14 +45,14 @@ void bz_print_integer(uint64_t value, bizid_number *number)
     number->length = length + LOW_DIGITS;
 }
 
-static void put_check(const bz_form *form, size_t digits, bizid_number *number)
+static void put_check(const bz_layout *layout, size_t digits, bizid_number *number)
 {
-    const bz_check_scheme *scheme = bz_check_scheme_at(form->check);
-    size_t at = form->check_at + (form->check_follows ? digits - form->width : 0);
+    const bz_check_scheme *scheme = bz_check_scheme_at(layout->check);
+    size_t at = layout->check_at + (layout->check_follows ? digits - layout->width : 0);
     size_t first = 0;
     size_t end = at;
     if (scheme->scope == BZ_CHECKS_SERIAL) {
-        first = form->serial_at;
+        first = layout->serial_at;
         end = first + digits;
     } else if (scheme->scope == BZ_CHECKS_AFTER) {
         first = at + scheme->width;
@@ -62,22 +62,22 @@ static void put_check(const bz_form *form, size_t digits, bizid_number *number)
                    scheme->compute(number->text + first, end - first));
 }
 
-static void put_fancy(const bz_form *form, bz_scrambler *scrambler, size_t digits,
+static void put_fancy(const bz_layout *layout, bz_scrambler *scrambler, size_t digits,
                       bizid_number *number)
 {
-    bz_put_digits(number->text + form->serial_at, digits, form->radix,
-                  bz_form_scramble(form, scrambler, (uint64_t)number->serial, false));
-    if (form->check) {
-        put_check(form, digits, number);
+    bz_put_digits(number->text + layout->serial_at, digits, layout->radix,
+                  bz_layout_scramble(layout, scrambler, (uint64_t)number->serial, false));
+    if (layout->check) {
+        put_check(layout, digits, number);
     }
 }
 
-static inline size_t count_digits(const bz_form *form, uint64_t serial)
+static inline size_t count_digits(const bz_layout *layout, uint64_t serial)
 {
-    if (form->width) {
-        return form->width;
+    if (layout->width) {
+        return layout->width;
     }
-    return form->plain ? bz_count_decimal(serial) : bz_count_digits(form->radix, serial);
+    return layout->plain ? bz_count_decimal(serial) : bz_count_digits(layout->radix, serial);
 }
 
 /* The `width` bytes before `end` are zeros already, and most serials leave many of them so. */
@@ -94,38 +94,38 @@ static inline void put_over_zeros(char *end, size_t width, uint64_t serial)
     }
 }
 
-/* Apart, so that the usual number needs no stack frame. */
-__attribute__((noinline)) static void print_any(const bz_form *form, bz_scrambler *scrambler,
+/* Apart, so that the usual number needs no stack binding. */
+__attribute__((noinline)) static void print_any(const bz_layout *layout, bz_scrambler *scrambler,
                                                 uint64_t serial, bizid_number *number)
 {
-    size_t digits = count_digits(form, serial);
-    char *place = bz_put_short(number->text, form->text, form->serial_at);
+    size_t digits = count_digits(layout, serial);
+    char *place = bz_put_short(number->text, layout->text, layout->serial_at);
     char *end =
-        bz_put_short(place + digits, form->text + form->serial_at + form->width, form->after);
+        bz_put_short(place + digits, layout->text + layout->serial_at + layout->width, layout->after);
     number->serial = (int64_t)serial;
     number->length = (size_t)(end - number->text);
     *end = '\0';
-    if (form->plain) {
+    if (layout->plain) {
         bz_put_decimal(place, digits, serial);
     } else {
-        put_fancy(form, scrambler, digits, number);
+        put_fancy(layout, scrambler, digits, number);
     }
 }
 
-void bz_form_print(const bz_form *form, bz_scrambler *scrambler, uint64_t serial,
+void bz_layout_print(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial,
                    bizid_number *number)
 {
-    if (!form->plain || !form->width) {
-        print_any(form, scrambler, serial, number);
+    if (!layout->plain || !layout->width) {
+        print_any(layout, scrambler, serial, number);
         return;
     }
-    *bz_put_short(number->text, form->text, form->length) = '\0';
+    *bz_put_short(number->text, layout->text, layout->length) = '\0';
     number->serial = (int64_t)serial;
-    number->length = form->length;
-    put_over_zeros(number->text + form->serial_at + form->width, form->width, serial);
+    number->length = layout->length;
+    put_over_zeros(number->text + layout->serial_at + layout->width, layout->width, serial);
 }
 
-size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
+size_t bz_layout_print_run(const bz_layout *layout, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
                          char separator, char *buffer, size_t size)
 {
     enum { SHORT = 32 };
@@ -135,8 +135,8 @@ size_t bz_form_print_run(const bz_form *form, bz_scrambler *scrambler, uint64_t 
     memset(number.text, 0, SHORT);
     while (serial < end) {
         /* The copies are changed, and not the number: reading bytes just written is slow. */
-        bz_form_print(form, scrambler, serial, &number);
-        bz_hundred like = bz_form_hundred(form, &number);
+        bz_layout_print(layout, scrambler, serial, &number);
+        bz_hundred like = bz_layout_hundred(layout, &number);
         size_t length = number.length;
         for (uint64_t last = MIN(end, like.end); serial < last; serial++) {
             if (length >= size - used) {

@@ -21,10 +21,10 @@ bizid_status bz_value_find(const bz_template *compiled, size_t index, const bizi
 bizid_status bz_values_read(const bz_template *compiled, const bizid_pair *params,
                             bz_value values[BZ_PARAMS_MAX], bizid_error *error);
 
-/* bz_frame_bind(), for values that are read back. Those that are printed in full or are hidden
+/* bz_bind(), for values that are read back. Those that are printed in full or are hidden
  * must be known. For any other that is not, tails and shards come from `pieces`, by field. */
-bizid_status bz_frame_fill(const bz_template *compiled, const bz_value *values,
-                           const bz_slice *pieces, bz_minute minute, bz_frame *frame,
+bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
+                           const bz_slice *pieces, bz_minute minute, bz_binding *binding,
                            bizid_error *error);
 
 #endif

@@ -12,8 +12,8 @@ typedef struct bz_parameter {
 } bz_parameter;
 
 struct bz_template {
-    bz_sketch text_sketch;
-    bz_sketch skeleton_sketch;
+    bz_fingerprint text_fingerprint;
+    bz_fingerprint skeleton_fingerprint;
     bz_template_facts facts;
 
     bz_fields fields;
@@ -42,7 +42,7 @@ struct bz_template {
     bz_slice name_namespace; /* what follows the text in a counter's name, before --per values */
     bz_slice name_calendar;  /* and after them, up to the period */
     const char *scope;       /* templates reach one counter only if this is equal */
-    const char *shape;       /* the canonical form, without the serial's width */
+    const char *shape;       /* the canonical text, without the serial's width */
     GStringChunk *strings;
 };
 

@@ -125,7 +125,7 @@ static void choose_samples(bz_template *compiled)
     for (size_t i = 0; i < compiled->facts.parameter_count; i++) {
         const bz_parameter *parameter = &compiled->parameters[i];
         /* One character is all that a tight --max-length is sure to leave room for. */
-        size_t free_length = compiled->max_length < compiled->text_sketch.longest ? 1 : 3;
+        size_t free_length = compiled->max_length < compiled->text_fingerprint.longest ? 1 : 3;
         size_t length = parameter->width ? parameter->width : free_length;
         char sample[BZ_PARAM_LENGTH_MAX];
         memset(sample, '0', length);
@@ -154,8 +154,8 @@ bizid_status bz_template_load(const char *text, const bz_template_options *optio
     name_scope(compiled);
     build_skeleton(compiled);
     spell_canonically(compiled);
-    bz_sketch_draw(&compiled->text_sketch, compiled->fields);
-    bz_sketch_draw(&compiled->skeleton_sketch, compiled->skeleton);
+    bz_fingerprint_take(&compiled->text_fingerprint, compiled->fields);
+    bz_fingerprint_take(&compiled->skeleton_fingerprint, compiled->skeleton);
     choose_samples(compiled);
     *result = g_steal_pointer(&compiled);
     return BIZID_OK;

@@ -17,7 +17,7 @@ static char *warn_of_rounding(const bz_template *compiled)
             return NULL;
         }
     }
-    unsigned digits = compiled->text_sketch.shortest;
+    unsigned digits = compiled->text_fingerprint.shortest;
     if (digits <= EXACT_DIGITS) {
         return NULL;
     }

@@ -5,9 +5,9 @@
 
 #include "issue/call.h"
 
-typedef struct bz_shelf bz_shelf;
+typedef struct bz_block bz_block;
 
-struct bz_shelf {
+struct bz_block {
     bz_jobs waiters; /* the jobs of calls, which serve only as links */
     uint64_t wanted; /* by them all */
     uint64_t size;   /* of the last block asked for */
@@ -22,43 +22,43 @@ struct bz_shelf {
 
     /* The short way reads only from here on, and takes from the last of these. */
     bz_range ranges[BZ_RANGES_MAX]; /* the lowest is the last */
-    bz_shelf *next;
+    bz_block *next;
     const bz_definition *definition;
     uint32_t hash;
     uint32_t spare; /* how many can be taken before anything else needs doing */
-    /* During these seconds, the parameters spelled in `data` print with the form. */
+    /* During these seconds, the parameters spelled in `data` print with the layout. */
     uint32_t from;
     uint32_t until;
-    uint16_t form_at;
+    uint16_t layout_at;
     uint16_t name_at;
     bool used;   /* since the evictor last passed */
-    char data[]; /* the spelling, the form, and the counter's name */
+    char data[]; /* the spelling, the layout, and the counter's name */
 };
 
 /* What to ask the store for; nothing if `count` is 0. */
-typedef struct bz_order {
+typedef struct bz_refill_order {
     uint64_t count;
     uint64_t least;
     bz_retry retry;
-} bz_order;
+} bz_refill_order;
 
-static inline bz_range *bz_shelf_front(bz_shelf *shelf)
+static inline bz_range *bz_block_front(bz_block *block)
 {
-    return &shelf->ranges[BZ_RANGES_MAX - 1];
+    return &block->ranges[BZ_RANGES_MAX - 1];
 }
 
-uint64_t bz_shelf_held(const bz_shelf *shelf);
+uint64_t bz_block_held(const bz_block *block);
 
 /* Moves the lowest serials into the call's ranges, if there are enough. */
-bool bz_shelf_give(bz_shelf *shelf, bz_call *call);
+bool bz_block_give(bz_block *block, bz_call *call);
 
-void bz_shelf_enqueue(bz_shelf *shelf, bz_call *call);
-bz_call *bz_shelf_dequeue(bz_shelf *shelf);
+void bz_block_enqueue(bz_block *block, bz_call *call);
+bz_call *bz_block_dequeue(bz_block *block);
 
-void bz_shelf_add(bz_shelf *shelf, uint64_t first, uint64_t count);
-void bz_shelf_empty(bz_shelf *shelf);
+void bz_block_add(bz_block *block, uint64_t first, uint64_t count);
+void bz_block_empty(bz_block *block);
 
 /* Call this last after any change. If it gives an order, the caller must fetch it. */
-bz_order bz_shelf_review(bz_shelf *shelf, const bizid_options *options);
+bz_refill_order bz_block_review(bz_block *block, const bizid_options *options);
 
 #endif

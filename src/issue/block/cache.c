@@ -3,152 +3,152 @@
 #include "issue/block/parameter_key.h"
 #include "issue/counter.h"
 
-enum { SHELVES_IN_A_BUCKET = 4, BUCKETS_MAX = 1 << 24, SWEEPS_IN_A_ROUND = 64 };
+enum { BLOCKS_IN_A_BUCKET = 4, BUCKETS_MAX = 1 << 24, SWEEPS_IN_A_ROUND = 64 };
 
-typedef bool shelf_test(bz_shelf *shelf, const void *context);
+typedef bool block_test(bz_block *block, const void *context);
 
-void *bz_stock_new(bz_runtime *runtime)
+void *bz_block_cache_new(bz_runtime *runtime)
 {
-    bz_stock *stock = g_new0(bz_stock, 1);
-    stock->options = &runtime->store->options;
+    bz_block_cache *cache = g_new0(bz_block_cache, 1);
+    cache->options = &runtime->store->options;
     uint32_t buckets = 1;
-    while (!stock->options->one_shot && buckets < BUCKETS_MAX &&
-           buckets * SHELVES_IN_A_BUCKET < stock->options->cached_counters) {
+    while (!cache->options->one_shot && buckets < BUCKETS_MAX &&
+           buckets * BLOCKS_IN_A_BUCKET < cache->options->cached_counters) {
         buckets *= 2;
     }
-    stock->rack = bz_rack_new(offsetof(bz_shelf, ranges[BZ_RANGES_MAX - 1]));
-    stock->mask = buckets - 1;
-    stock->buckets = g_new0(bz_bucket, buckets);
-    return stock;
+    cache->rack = bz_rack_new(offsetof(bz_block, ranges[BZ_RANGES_MAX - 1]));
+    cache->mask = buckets - 1;
+    cache->buckets = g_new0(bz_bucket, buckets);
+    return cache;
 }
 
-void bz_stock_free(void *state)
+void bz_block_cache_free(void *state)
 {
-    bz_stock *stock = state;
-    bz_rack_free(stock->rack);
-    g_free(stock->buckets);
-    g_free(stock);
+    bz_block_cache *cache = state;
+    bz_rack_free(cache->rack);
+    g_free(cache->buckets);
+    g_free(cache);
 }
 
-bz_shelf *bz_bucket_find(bz_bucket *bucket, uint32_t hash, const bz_definition *definition,
-                         const bz_frame *frame)
+bz_block *bz_bucket_find(bz_bucket *bucket, uint32_t hash, const bz_definition *definition,
+                         const bz_binding *binding)
 {
-    for (bz_shelf *shelf = bucket->first; shelf; shelf = shelf->next) {
-        if (shelf->hash == hash && shelf->definition == definition &&
-            strcmp(shelf->data + shelf->name_at, frame->name) == 0) {
-            return shelf;
+    for (bz_block *block = bucket->first; block; block = block->next) {
+        if (block->hash == hash && block->definition == definition &&
+            strcmp(block->data + block->name_at, binding->name) == 0) {
+            return block;
         }
     }
     return NULL;
 }
 
-static size_t shelf_size(size_t name_at, const char *name)
+static size_t block_size(size_t name_at, const char *name)
 {
-    return offsetof(bz_shelf, data) + name_at + strlen(name) + 1;
+    return offsetof(bz_block, data) + name_at + strlen(name) + 1;
 }
 
-bz_shelf *bz_stock_add(bz_stock *stock, bz_bucket *bucket, uint32_t hash, const bz_call *call,
+bz_block *bz_block_cache_add(bz_block_cache *cache, bz_bucket *bucket, uint32_t hash, const bz_call *call,
                        const bizid_pair *params)
 {
-    const bz_frame *frame = &call->frame;
-    size_t spelling_size = bz_spelling_size(params);
-    size_t form_at = spelling_size == SIZE_MAX ? 1 : spelling_size;
-    size_t name_at = form_at + bz_form_size(&frame->form);
-    bz_shelf *shelf = bz_rack_take(stock->rack, shelf_size(name_at, frame->name));
-    shelf->definition = call->definition;
-    shelf->hash = hash;
-    shelf->shard = (uint8_t)frame->shard;
-    shelf->ends_at_ms = bz_counter_of(call->definition, frame, call->minute).ends_at_ms;
-    shelf->form_at = (uint16_t)form_at;
-    shelf->name_at = (uint16_t)name_at;
-    memcpy(shelf->data + name_at, frame->name, frame->name_length + 1);
-    shelf->next = bucket->first;
-    bucket->first = shelf;
-    stock->count++;
-    return shelf;
+    const bz_binding *binding = &call->binding;
+    size_t spelling_size = bz_parameter_key_size(params);
+    size_t layout_at = spelling_size == SIZE_MAX ? 1 : spelling_size;
+    size_t name_at = layout_at + bz_layout_size(&binding->layout);
+    bz_block *block = bz_rack_take(cache->rack, block_size(name_at, binding->name));
+    block->definition = call->definition;
+    block->hash = hash;
+    block->shard = (uint8_t)binding->shard;
+    block->ends_at_ms = bz_counter_of(call->definition, binding, call->minute).ends_at_ms;
+    block->layout_at = (uint16_t)layout_at;
+    block->name_at = (uint16_t)name_at;
+    memcpy(block->data + name_at, binding->name, binding->name_length + 1);
+    block->next = bucket->first;
+    bucket->first = block;
+    cache->count++;
+    return block;
 }
 
-void bz_shelf_remember(bz_shelf *shelf, const bizid_pair *params, const bz_form *form, int64_t now)
+void bz_block_remember(bz_block *block, const bizid_pair *params, const bz_layout *layout, int64_t now)
 {
-    if (bz_spelling_size(params) > shelf->form_at ||
-        bz_form_size(form) > (size_t)(shelf->name_at - shelf->form_at)) {
+    if (bz_parameter_key_size(params) > block->layout_at ||
+        bz_layout_size(layout) > (size_t)(block->name_at - block->layout_at)) {
         return;
     }
-    bz_spelling_write(params, shelf->data);
-    memcpy(shelf->data + shelf->form_at, form, bz_form_size(form));
-    if (now < shelf->from || now >= shelf->until) {
-        shelf->from = (uint32_t)now;
-        shelf->until = (uint32_t)MIN(bz_text_holds_until(shelf->definition, now), UINT32_MAX);
+    bz_parameter_key_write(params, block->data);
+    memcpy(block->data + block->layout_at, layout, bz_layout_size(layout));
+    if (now < block->from || now >= block->until) {
+        block->from = (uint32_t)now;
+        block->until = (uint32_t)MIN(bz_text_holds_until(block->definition, now), UINT32_MAX);
     }
 }
 
-static void drop_where(bz_stock *stock, uint32_t index, shelf_test *doomed, const void *context)
+static void drop_where(bz_block_cache *cache, uint32_t index, block_test *doomed, const void *context)
 {
-    bz_bucket *bucket = bz_stock_lock(stock, index);
-    for (bz_shelf **link = &bucket->first; *link;) {
-        bz_shelf *shelf = *link;
-        if (doomed(shelf, context) && !shelf->fetching) {
-            *link = shelf->next;
-            bz_rack_give_back(stock->rack, shelf,
-                              shelf_size(shelf->name_at, shelf->data + shelf->name_at));
-            stock->count--;
+    bz_bucket *bucket = bz_bucket_lock(cache, index);
+    for (bz_block **link = &bucket->first; *link;) {
+        bz_block *block = *link;
+        if (doomed(block, context) && !block->fetching) {
+            *link = block->next;
+            bz_rack_give_back(cache->rack, block,
+                              block_size(block->name_at, block->data + block->name_at));
+            cache->count--;
         } else {
-            link = &shelf->next;
+            link = &block->next;
         }
     }
     bz_bucket_unlock(bucket);
 }
 
-static bool is_idle(bz_shelf *shelf)
+static bool is_idle(bz_block *block)
 {
-    bool used = shelf->used;
-    shelf->used = false;
+    bool used = block->used;
+    block->used = false;
     return !used;
 }
 
-static bool is_surplus(bz_shelf *shelf, const void *context)
+static bool is_surplus(bz_block *block, const void *context)
 {
-    const bz_stock *stock = context;
-    return stock->count > stock->options->cached_counters && is_idle(shelf);
+    const bz_block_cache *cache = context;
+    return cache->count > cache->options->cached_counters && is_idle(block);
 }
 
-void bz_stock_trim(bz_stock *stock)
+void bz_block_cache_trim(bz_block_cache *cache)
 {
-    /* Shelves that are fetching must stay, so one caller looks only so far. */
-    for (int i = 0; i < 256 && stock->count > stock->options->cached_counters; i++) {
-        drop_where(stock, stock->evict_at++, is_surplus, stock);
+    /* Blocks that are fetching must stay, so one caller looks only so far. */
+    for (int i = 0; i < 256 && cache->count > cache->options->cached_counters; i++) {
+        drop_where(cache, cache->evict_at++, is_surplus, cache);
     }
 }
 
-static bool is_revoked(bz_shelf *shelf, const void *shards)
+static bool is_revoked(bz_block *block, const void *shards)
 {
-    bool revoked = *(const bz_shards *)shards >> shelf->shard & 1;
+    bool revoked = *(const bz_shards *)shards >> block->shard & 1;
     if (revoked) {
-        bz_shelf_empty(shelf);
+        bz_block_empty(block);
     }
     return revoked;
 }
 
-void bz_stock_revoke(void *state, bz_shards shards)
+void bz_block_cache_revoke(void *state, bz_shards shards)
 {
-    bz_stock *stock = state;
-    for (uint32_t i = 0; i <= stock->mask && stock->count > 0; i++) {
-        drop_where(stock, i, is_revoked, &shards);
+    bz_block_cache *cache = state;
+    for (uint32_t i = 0; i <= cache->mask && cache->count > 0; i++) {
+        drop_where(cache, i, is_revoked, &shards);
     }
 }
 
-/* A past period's shelf stays only while backdated calls use it. */
-static bool is_stale(bz_shelf *shelf, const void *now_ms)
+/* A past period's block stays only while backdated calls use it. */
+static bool is_stale(bz_block *block, const void *now_ms)
 {
-    return shelf->definition->superseded ||
-           (shelf->ends_at_ms && shelf->ends_at_ms <= *(const int64_t *)now_ms && is_idle(shelf));
+    return block->definition->superseded ||
+           (block->ends_at_ms && block->ends_at_ms <= *(const int64_t *)now_ms && is_idle(block));
 }
 
-void bz_stock_sweep(void *state)
+void bz_block_cache_sweep(void *state)
 {
-    bz_stock *stock = state;
-    int64_t now_ms = bz_now_ms(stock->options);
-    for (uint32_t i = 0; i <= stock->mask / SWEEPS_IN_A_ROUND && stock->count > 0; i++) {
-        drop_where(stock, stock->sweep_at++, is_stale, &now_ms);
+    bz_block_cache *cache = state;
+    int64_t now_ms = bz_now_ms(cache->options);
+    for (uint32_t i = 0; i <= cache->mask / SWEEPS_IN_A_ROUND && cache->count > 0; i++) {
+        drop_where(cache, cache->sweep_at++, is_stale, &now_ms);
     }
 }

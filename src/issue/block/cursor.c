@@ -1,4 +1,4 @@
-/* A cursor carves chunks from a block series' shared stock, and then writes nothing shared. For
+/* A cursor carves chunks from a block series' shared cache, and then writes nothing shared. For
  * any other series it makes the ordinary call. */
 #include "base/digits.h"
 #include "base/error.h"
@@ -31,7 +31,7 @@ struct bizid_cursor {
     int64_t refused_at;
     const bizid_options *options;
     bz_scrambler *scrambler;
-    bz_form form;
+    bz_layout layout;
 
     uint64_t chunk_size;
     bizid_series *series;
@@ -56,9 +56,9 @@ static bizid_status check_request(bizid_series *series, const bizid_request *req
                    : BIZID_OK;
     }
     bz_minute minute = 0;
-    bz_frame frame;
+    bz_binding binding;
     int64_t now = bz_now_seconds(&series->store->options);
-    return bz_request_bind(definition, request, now, &minute, &frame, error);
+    return bz_request_bind(definition, request, now, &minute, &binding, error);
 }
 
 bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *request,
@@ -149,11 +149,11 @@ static bizid_status carve(bizid_cursor *cursor, const bz_definition *definition,
     cursor->chunk = call.ranges[0];
     cursor->chunk_size = cursor->chunk.end - cursor->chunk.next;
     cursor->scrambler = call.scrambler;
-    cursor->form = call.frame.form;
+    cursor->layout = call.binding.layout;
     cursor->from = now;
     cursor->until = bz_text_holds_until(definition, now);
     cursor->timeless = cursor->request.date || definition->facts->finest == BZ_NEVER;
-    bz_form_print(&cursor->form, cursor->scrambler, cursor->chunk.next++, &cursor->number);
+    bz_layout_print(&cursor->layout, cursor->scrambler, cursor->chunk.next++, &cursor->number);
     return BIZID_OK;
 }
 
@@ -183,8 +183,8 @@ G_GNUC_NO_INLINE static bizid_status next_printed(bizid_cursor *cursor, bizid_er
     }
     uint64_t serial = cursor->chunk.next++;
     bizid_number *number = &cursor->number;
-    bz_form_print(&cursor->form, cursor->scrambler, serial, number);
-    bz_hundred like = bz_form_hundred(&cursor->form, number);
+    bz_layout_print(&cursor->layout, cursor->scrambler, serial, number);
+    bz_hundred like = bz_layout_hundred(&cursor->layout, number);
     cursor->hundred = like.first;
     cursor->pair_end = MIN(like.end + cursor->pulse, cursor->sure_end);
     cursor->pair = number->text + like.pair_at;

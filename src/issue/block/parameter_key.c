@@ -1,6 +1,6 @@
 #include "issue/block/parameter_key.h"
 
-size_t bz_spelling_size(const bizid_pair *params)
+size_t bz_parameter_key_size(const bizid_pair *params)
 {
     size_t size = 1;
     for (; params && params->name; params++) {
@@ -21,7 +21,7 @@ static char *write_text(char *at, const char *text)
     return mempcpy(at + 1, text, length);
 }
 
-void bz_spelling_write(const bizid_pair *params, char *spelling)
+void bz_parameter_key_write(const bizid_pair *params, char *spelling)
 {
     for (; params && params->name; params++) {
         spelling = write_text(write_text(spelling, params->name), params->value);

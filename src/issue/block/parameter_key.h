@@ -11,11 +11,11 @@
 #define BZ_HASH_FACTOR UINT64_C(0x9E3779B97F4A7C15)
 
 /* SIZE_MAX if it cannot be stored. */
-size_t bz_spelling_size(const bizid_pair *params);
-void bz_spelling_write(const bizid_pair *params, char *spelling);
+size_t bz_parameter_key_size(const bizid_pair *params);
+void bz_parameter_key_write(const bizid_pair *params, char *spelling);
 
 /* Returns what follows the spelled text, or NULL. Texts are too short to be worth a call. */
-static inline const char *bz_spelling_pass(const char *spelling, const char *text)
+static inline const char *bz_parameter_key_pass(const char *spelling, const char *text)
 {
     size_t length = (uint8_t)*spelling++;
     for (size_t i = 0; i < length; i++) {
@@ -26,11 +26,11 @@ static inline const char *bz_spelling_pass(const char *spelling, const char *tex
     return text[length] ? NULL : spelling + length;
 }
 
-static inline bool bz_spelling_matches(const char *spelling, const bizid_pair *params)
+static inline bool bz_parameter_key_matches(const char *spelling, const bizid_pair *params)
 {
     for (; params && params->name; params++) {
-        spelling = *spelling && params->value ? bz_spelling_pass(spelling, params->name) : NULL;
-        spelling = spelling ? bz_spelling_pass(spelling, params->value) : NULL;
+        spelling = *spelling && params->value ? bz_parameter_key_pass(spelling, params->name) : NULL;
+        spelling = spelling ? bz_parameter_key_pass(spelling, params->value) : NULL;
         if (!spelling) {
             return false;
         }

@@ -1,5 +1,5 @@
-/* Memory for shelves. From malloc() they would lie scattered among short-lived calls, and a call to
- * one of many shops would wait for the page tables as well as for the shelf. */
+/* Memory for blocks. From malloc() they would lie scattered among short-lived calls, and a call to
+ * one of many shops would wait for the page tables as well as for the block. */
 #ifndef BZ_ISSUE_BLOCK_RACK_H
 #define BZ_ISSUE_BLOCK_RACK_H
 

@@ -27,7 +27,7 @@ static bizid_status replay(bz_call *call, bizid_error *error)
 {
     json_int_t count = 0;
     json_int_t words[BZ_REMEMBERED_WORDS] = {0};
-    json_t *note = json_loads(call->job.reservation.earlier_note, 0, NULL);
+    json_t *note = json_loads(call->job.reservation.earlier_details, 0, NULL);
     bool readable = note && json_unpack(note, NOTE_SHAPE, "count", &count, "state", &words[0],
                                         &words[1], &words[2], &words[3]) == 0;
     json_decref(note);
@@ -47,10 +47,10 @@ static void on_recorded(bz_job *job)
 {
     bz_call *call = (bz_call *)job;
     bizid_status status = job->reservation.status;
-    if (status == BIZID_OK && job->reservation.earlier_note) {
+    if (status == BIZID_OK && job->reservation.earlier_details) {
         status = replay(call, &job->error);
     }
-    bz_key_detach(call);
+    bz_request_key_detach(call);
     bz_call_finish(call, status == BIZID_OK ? NULL : &job->error);
 }
 
@@ -64,29 +64,29 @@ bizid_status bz_id_begin(bz_call *call, const bizid_request *request, bizid_erro
         return BIZID_OK;
     }
     /* A store keeps keys with reservations, so they reserve from a counter that nobody reads. */
-    char *name = call->frame.name;
-    g_snprintf(name, sizeof call->frame.name, "!keys:%s:%s",
+    char *name = call->binding.name;
+    g_snprintf(name, sizeof call->binding.name, "!keys:%s:%s",
                bz_mode_name(definition->settings.mode), definition->name);
     bz_reservation *reservation = &call->job.reservation;
     reservation->counter = (bz_counter){.name = name,
                                         .shard = bz_shard_of(name, strlen(name)),
-                                        .families = "",
+                                        .groups = "",
                                         .period = BZ_NO_PERIOD,
                                         .end = BZ_SERIAL_END,
                                         .headroom = KEYS_HEADROOM};
     reservation->count = reservation->least = 1;
-    return bz_key_digest(name, request->key, &reservation->key, error);
+    return bz_request_key_digest(name, request->key, &reservation->key, error);
 }
 
 void bz_id_finish(bz_call *call, const bizid_error *error)
 {
     if (error || !call->job.reservation.key) {
-        bz_key_detach(call);
+        bz_request_key_detach(call);
         bz_call_finish(call, error);
         return;
     }
     const uint64_t *words = call->state;
-    call->job.reservation.note = bz_json_text(
+    call->job.reservation.details = bz_json_text(
         json_pack(NOTE_SHAPE, "count", (json_int_t)call->count, "state", (json_int_t)words[0],
                   (json_int_t)words[1], (json_int_t)words[2], (json_int_t)words[3]));
     bz_dispatch(call->runtime->dispatcher, &call->job, false);

@@ -138,7 +138,7 @@ static void revoke_leases(void *list, bz_shards shards)
     }
 }
 
-static void tend(void *list)
+static void maintain(void *list)
 {
     for (bz_worker *worker = *(worker_list *)list; worker; worker = worker->older) {
         bz_worker_renew(worker, false);
@@ -152,4 +152,4 @@ const bz_issuer bz_snowflake_issuer = {.start = start,
                                        .open = open_list,
                                        .close = close_list,
                                        .revoke = revoke_leases,
-                                       .tend = tend};
+                                       .maintain = maintain};

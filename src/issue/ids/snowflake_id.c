@@ -8,7 +8,7 @@ enum { HEADROOM_MS = 300000 };
 bool bz_snowflake_read(const bz_definition *definition, const char *text, size_t length,
                        bz_snowflake_id *id)
 {
-    const bz_layout *bits = &definition->settings.bits;
+    const bz_id_bits *bits = &definition->settings.bits;
     uint64_t value = 0;
     if (definition->settings.mode != BZ_SNOWFLAKE || !bz_read_digits(text, length, 10, &value) ||
         (*text == '0' && length > 1) || value >> (bits->time + bits->worker + bits->sequence)) {
@@ -27,14 +27,14 @@ bz_counter bz_slot_counter(const bz_settings *settings, unsigned slot, char name
 {
     const char *given = settings->printing.namespace_name;
     g_autofree char *space = g_ascii_strdown(given ? given : "", -1);
-    if (slot == BZ_MARK_SLOT) {
+    if (slot == BZ_FLOOR_SLOT) {
         g_snprintf(name, BZ_SLOT_NAME_SIZE, "!slot:%.64s:mark", space);
     } else {
         g_snprintf(name, BZ_SLOT_NAME_SIZE, "!slot:%.64s:%u", space, slot);
     }
     return (bz_counter){.name = name,
                         .shard = bz_shard_of(name, strlen(name)),
-                        .families = BZ_SLOT_FAMILY,
+                        .groups = BZ_SLOT_GROUP,
                         .period = BZ_NO_PERIOD,
                         .spread = true,
                         .end = BZ_SERIAL_END,
@@ -50,12 +50,12 @@ bizid_status bz_snowflake_adopt(bz_runtime *runtime, const bz_definition *defini
     g_autofree char *names = g_malloc(count * BZ_SLOT_NAME_SIZE);
     for (size_t i = 0; i < count; i++) {
         bz_counter counter =
-            bz_slot_counter(&definition->settings, i < *slots ? (unsigned)i : BZ_MARK_SLOT,
+            bz_slot_counter(&definition->settings, i < *slots ? (unsigned)i : BZ_FLOOR_SLOT,
                             names + i * BZ_SLOT_NAME_SIZE);
         records[i] = (bz_record){.kind = BZ_RECORD_COUNTER,
                                  .shard = counter.shard,
                                  .name = counter.name,
-                                 .families = counter.families,
+                                 .groups = counter.groups,
                                  .period = counter.period,
                                  .next = (uint64_t)latest_ms + 1};
     }

@@ -7,14 +7,14 @@
 
 #include "client/runtime.h"
 
-#define BZ_SLOT_FAMILY "5f"
+#define BZ_SLOT_GROUP "5f"
 
 enum {
     BZ_LONGEST_LEASE_MS = 180000, /* no lease reaches further past its holder's time */
     BZ_SLOT_NAME_SIZE = 96,
     /* No worker has this slot. Its value is a time that adopting or recovering has passed, and
      * that hosts move on to if their clocks have not. */
-    BZ_MARK_SLOT = 1 << 16
+    BZ_FLOOR_SLOT = 1 << 16
 };
 
 typedef struct bz_snowflake_id {

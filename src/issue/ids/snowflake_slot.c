@@ -37,9 +37,9 @@ static void ask(bz_slot_search *search, unsigned slot, int64_t from_ms, int64_t 
 }
 
 /* A request that cannot fit is refused with the counter's value, and changes nothing. */
-static void ask_for_mark(bz_slot_search *search)
+static void ask_for_floor(bz_slot_search *search)
 {
-    ask(search, BZ_MARK_SLOT, 0, -1, false);
+    ask(search, BZ_FLOOR_SLOT, 0, -1, false);
 }
 
 static void ask_next_slot(bz_slot_search *search, bool awaited)
@@ -71,15 +71,15 @@ static void give_up(bz_slot_search *search)
 
 static void on_refusal(bz_slot_search *search, int64_t free_ms)
 {
-    if (search->found.slot != BZ_MARK_SLOT) {
+    if (search->found.slot != BZ_FLOOR_SLOT) {
         search->soonest_free_ms = MIN(search->soonest_free_ms, free_ms);
     } else if (free_ms > search->from_ms) {
         search->moved_to_ms = free_ms;
         begin_round(search, free_ms);
     }
-    if (!search->mark_known) {
-        search->mark_known = true;
-        ask_for_mark(search);
+    if (!search->floor_known) {
+        search->floor_known = true;
+        ask_for_floor(search);
         return;
     }
     bool all_tried = search->tried == slot_count(search);
@@ -111,8 +111,8 @@ static void on_answer(bz_job *job)
 void bz_slot_search_start(bz_slot_search *search, bool awaited)
 {
     search->job.retry = bz_retry_begin(&search->runtime->store->options);
-    search->random_start = (unsigned)(search->job.retry.began % BZ_MARK_SLOT);
-    search->mark_known = false;
+    search->random_start = (unsigned)(search->job.retry.began % BZ_FLOOR_SLOT);
+    search->floor_known = false;
     search->moved_to_ms = 0;
     begin_round(search, search->from_ms);
     if (search->held.end_ms) {

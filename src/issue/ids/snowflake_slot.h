@@ -31,7 +31,7 @@ struct bz_slot_search {
     unsigned tried;
     unsigned random_start;
     int64_t soonest_free_ms;
-    bool mark_known;
+    bool floor_known;
     char name[BZ_SLOT_NAME_SIZE];
 };
 

@@ -59,7 +59,7 @@ static inline uint64_t tick_of(const bz_worker *worker, int64_t ms)
 
 static inline uint64_t id_of(const bz_worker *worker, uint64_t tick)
 {
-    const bz_layout *bits = &worker->search.settings->bits;
+    const bz_id_bits *bits = &worker->search.settings->bits;
     return bz_id_of_tick(tick, worker->window.slot, bits->worker, bits->sequence);
 }
 
@@ -142,7 +142,7 @@ static bizid_status fill(bz_worker *worker, bz_call *call)
     int64_t asked_ms = (int64_t)call->state[BZ_CALL_ASKED_MS];
     BZ_TRY(check_range(worker, name, asked_ms, call->count, &call->job.error));
     uint64_t tick = first_tick(worker, asked_ms);
-    const bz_layout *bits = &worker->search.settings->bits;
+    const bz_id_bits *bits = &worker->search.settings->bits;
     if (lead_ms(worker, tick) > BZ_LEAD_MS + MIN(options_of(worker)->timeout_ms, LONGEST_WAIT_MS)) {
         return bz_fail(&call->job.error, BIZID_UNAVAILABLE,
                        "%s: ids are asked for faster than the %" PRIu64 " a millisecond that its "
@@ -161,19 +161,19 @@ static bizid_status fill(bz_worker *worker, bz_call *call)
     return BIZID_OK;
 }
 
-/* Takes the calls that are settled, each with its `status`, off the front of the queue. */
-static bz_jobs settle_waiting(bz_worker *worker)
+/* Takes the calls that are served, each with its `status`, off the front of the queue. */
+static bz_jobs serve_waiting_calls(bz_worker *worker)
 {
-    bz_jobs settled = {0};
+    bz_jobs served = {0};
     while (worker->waiting.first) {
         bz_call *call = (bz_call *)worker->waiting.first;
         call->status = fill(worker, call);
         if (call->status == BIZID_NOT_READY) {
             break;
         }
-        bz_jobs_push(&settled, bz_jobs_pop(&worker->waiting));
+        bz_jobs_push(&served, bz_jobs_pop(&worker->waiting));
     }
-    return settled;
+    return served;
 }
 
 static bool renewal_is_due(const bz_worker *worker)
@@ -242,13 +242,13 @@ static void on_searched(bz_slot_search *search, const bizid_error *failure)
     } else if (!(worker->revoked >> search->found.shard & 1)) {
         install(worker, search->found);
     }
-    bz_jobs settled = failure ? bz_jobs_take(&worker->waiting) : settle_waiting(worker);
+    bz_jobs served = failure ? bz_jobs_take(&worker->waiting) : serve_waiting_calls(worker);
     bool again = plan_search(worker, false);
     unlock(worker);
     if (again) {
         bz_slot_search_start(search, false);
     }
-    finish_all(settled, failure ? &error : NULL);
+    finish_all(served, failure ? &error : NULL);
 }
 
 bz_worker *bz_worker_new(bz_runtime *runtime, const bz_definition *definition)
@@ -304,13 +304,13 @@ void bz_worker_serve(bz_worker *worker, bz_call *call)
     /* Calls that already wait must be finished by the search, whose end their threads wait for. */
     bool first_in_line = !worker->waiting.first;
     bz_jobs_push(&worker->waiting, &call->job);
-    bz_jobs settled = first_in_line ? settle_waiting(worker) : (bz_jobs){0};
-    bool search = plan_search(worker, settled.first && call->status == BIZID_OK);
+    bz_jobs served = first_in_line ? serve_waiting_calls(worker) : (bz_jobs){0};
+    bool search = plan_search(worker, served.first && call->status == BIZID_OK);
     unlock(worker);
     if (search) {
-        bz_slot_search_start(&worker->search, awaited && !settled.first);
+        bz_slot_search_start(&worker->search, awaited && !served.first);
     }
-    finish_all(settled, NULL);
+    finish_all(served, NULL);
 }
 
 void bz_worker_renew(bz_worker *worker, bool wanted)

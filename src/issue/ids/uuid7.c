@@ -9,7 +9,7 @@
 
 enum { COUNTER_BITS = 42, LOW_COUNTER_BITS = 30, TAILS = 128, TEXT_LENGTH = 36 };
 
-static const char layout[] = "xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx";
+static const char uuid_shape[] = "xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx";
 
 /* The words of a call's state. */
 enum { TIME, COUNTER, TAIL, LEFT };
@@ -52,7 +52,7 @@ static void print(const uint64_t *state, bizid_number *number)
 {
     uint64_t variant = UINT64_C(2) << 62;
     uint64_t low = variant | (state[COUNTER] & ((1U << LOW_COUNTER_BITS) - 1)) << 32 | state[TAIL];
-    memcpy(number->text, layout, sizeof layout);
+    memcpy(number->text, uuid_shape, sizeof uuid_shape);
     char *out = put_hex(number->text, 8, state[TIME] >> 16);
     out = put_hex(out, 4, state[TIME]);
     out = put_hex(out + 1, 3, state[COUNTER] >> LOW_COUNTER_BITS);
@@ -67,7 +67,7 @@ bool bz_uuid7_read(const char *text, size_t length, int64_t *time_ms)
     *time_ms = 0;
     for (size_t i = 0; length == TEXT_LENGTH && i < length; i++) {
         int digit = g_ascii_xdigit_value(text[i]);
-        if (layout[i] == 'x' ? digit < 0 : text[i] != layout[i]) {
+        if (uuid_shape[i] == 'x' ? digit < 0 : text[i] != uuid_shape[i]) {
             return false;
         }
         *time_ms = i < TIME_END && digit >= 0 ? *time_ms * 16 + digit : *time_ms;
@@ -126,13 +126,13 @@ static bool produce_alike(bz_call *call, bizid_number *number)
     return true;
 }
 
-/* A batch without a key has no use for its frame's name, and keeps its random words there. */
+/* A batch without a key has no use for its binding's name, and keeps its random words there. */
 static bool produce(bz_call *call, bizid_number *number)
 {
     enum { UNUSED_TAILS = BZ_REMEMBERED_WORDS };
     bool produced = produce_alike(call, number);
     uint64_t *unused = &call->state[UNUSED_TAILS];
-    unsigned char *tails = (unsigned char *)call->frame.name;
+    unsigned char *tails = (unsigned char *)call->binding.name;
     if (call->state[LEFT] && !*unused && RAND_bytes(tails, TAILS * sizeof(uint32_t)) == 1) {
         *unused = TAILS;
     }

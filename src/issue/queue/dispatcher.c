@@ -24,7 +24,7 @@ struct bz_dispatcher {
     pthread_t worker;
     bool has_worker;
     bool closing;
-    bz_trips trips; /* the leader's alone */
+    bz_round_trips trips; /* the leader's alone */
 };
 
 bz_dispatcher *bz_dispatcher_new(bz_store *backend, bz_breaker *breaker)
@@ -40,15 +40,15 @@ bz_dispatcher *bz_dispatcher_new(bz_store *backend, bz_breaker *breaker)
 
 static bool has_work(const bz_dispatcher *dispatcher)
 {
-    return dispatcher->queue.first || bz_trips_ready(&dispatcher->trips) ||
+    return dispatcher->queue.first || bz_round_trips_ready(&dispatcher->trips) ||
            dispatcher->trips.waiting.first;
 }
 
 /* Sleeps if nothing is ready, then takes one step. The lock is held before and after. */
 static void lead_once(bz_dispatcher *dispatcher)
 {
-    bz_trips *trips = &dispatcher->trips;
-    if (!dispatcher->queue.first && !dispatcher->progressed && !bz_trips_ready(trips)) {
+    bz_round_trips *trips = &dispatcher->trips;
+    if (!dispatcher->queue.first && !dispatcher->progressed && !bz_round_trips_ready(trips)) {
         dispatcher->leader_sleeps = true;
         if (trips->waiting.first) {
             bz_cond_wait_until(&dispatcher->news, &dispatcher->lock, trips->next_due_at);
@@ -62,7 +62,7 @@ static void lead_once(bz_dispatcher *dispatcher)
     dispatcher->progressed = false;
     bz_jobs_append(&trips->fresh, bz_jobs_take(&dispatcher->queue));
     pthread_mutex_unlock(&dispatcher->lock);
-    int64_t took_us = bz_trips_step(trips, progressed);
+    int64_t took_us = bz_round_trips_step(trips, progressed);
     pthread_mutex_lock(&dispatcher->lock);
     dispatcher->step_us += (MIN(took_us, LONG_STEP_US) - dispatcher->step_us) / STEPS_AVERAGED;
 }

@@ -12,7 +12,7 @@ typedef struct trip {
     int64_t deadline;
 } trip;
 
-static bz_job **bucket_of(bz_trips *trips, const bz_job *job)
+static bz_job **bucket_of(bz_round_trips *trips, const bz_job *job)
 {
     return &trips->by_counter[job->hash % BZ_TRIP_BUCKETS];
 }
@@ -24,7 +24,7 @@ static bool keeps_its_place(const bz_job *job)
     return job->reservation.purpose != BZ_FOR_LEDGER;
 }
 
-static bz_job *latest_for_counter(bz_trips *trips, const bz_job *job)
+static bz_job *latest_for_counter(bz_round_trips *trips, const bz_job *job)
 {
     for (bz_job *other = *bucket_of(trips, job); other; other = other->next_in_bucket) {
         if (other->hash == job->hash &&
@@ -35,7 +35,7 @@ static bz_job *latest_for_counter(bz_trips *trips, const bz_job *job)
     return NULL;
 }
 
-static void unlist(bz_trips *trips, const bz_job *job)
+static void unlist_job(bz_round_trips *trips, const bz_job *job)
 {
     bz_job **link = bucket_of(trips, job);
     while (*link != job) {
@@ -50,29 +50,29 @@ static bool is_mergeable(const bz_job *job)
 }
 
 /* Merged jobs share a fate, so their deadlines must be close. */
-static bool can_merge(const bz_job *head, const bz_job *job)
+static bool can_merge(const bz_job *leading, const bz_job *job)
 {
-    const bz_counter *a = &head->reservation.counter;
+    const bz_counter *a = &leading->reservation.counter;
     const bz_counter *b = &job->reservation.counter;
-    return is_mergeable(head) && is_mergeable(job) && a->start == b->start && a->end == b->end &&
-           a->keep_days == b->keep_days && a->families == b->families &&
-           head->reservation.count + job->own_count <= BZ_RESERVE_MAX &&
-           job->retry.deadline - head->retry.deadline <
-               (head->retry.deadline - head->retry.began) / 16;
+    return is_mergeable(leading) && is_mergeable(job) && a->start == b->start && a->end == b->end &&
+           a->keep_days == b->keep_days && a->groups == b->groups &&
+           leading->reservation.count + job->own_count <= BZ_RESERVE_MAX &&
+           job->retry.deadline - leading->retry.deadline <
+               (leading->retry.deadline - leading->retry.began) / 16;
 }
 
-static void board(trip *next, bz_job *job)
+static void add_to_trip(trip *next, bz_job *job)
 {
     job->reservation.error = &job->error;
     next->reservations[next->count++] = &job->reservation;
     next->deadline = MIN(next->deadline, job->retry.deadline);
 }
 
-static void admit(bz_trips *trips, trip *next, bz_job *job)
+static void admit_job(bz_round_trips *trips, trip *next, bz_job *job)
 {
     job->own_count = job->reservation.count;
     if (!keeps_its_place(job)) {
-        board(next, job);
+        add_to_trip(next, job);
         return;
     }
     bz_job *earlier = latest_for_counter(trips, job);
@@ -85,11 +85,11 @@ static void admit(bz_trips *trips, trip *next, bz_job *job)
     } else {
         job->next_in_bucket = *bucket_of(trips, job);
         *bucket_of(trips, job) = job;
-        board(next, job);
+        add_to_trip(next, job);
     }
 }
 
-static void wait_until(bz_trips *trips, bz_job *job, int64_t due_at)
+static void wait_until(bz_round_trips *trips, bz_job *job, int64_t due_at)
 {
     if (!trips->waiting.first) {
         trips->next_due_at = trips->next_deadline = INT64_MAX;
@@ -101,7 +101,7 @@ static void wait_until(bz_trips *trips, bz_job *job, int64_t due_at)
     bz_jobs_push(&trips->waiting, job);
 }
 
-static void rouse(bz_trips *trips, bool progressed, int64_t now)
+static void move_due_jobs(bz_round_trips *trips, bool progressed, int64_t now)
 {
     if (!progressed && now < trips->next_due_at) {
         return;
@@ -118,7 +118,7 @@ static void rouse(bz_trips *trips, bool progressed, int64_t now)
 
 static void forget_results(bz_reservation *reservation)
 {
-    g_clear_pointer(&reservation->earlier_note, g_free);
+    g_clear_pointer(&reservation->earlier_details, g_free);
     reservation->ticket = (bz_ticket){0};
     reservation->status = BIZID_OK;
     reservation->first = 0;
@@ -126,7 +126,7 @@ static void forget_results(bz_reservation *reservation)
 }
 
 /* Says whether the job now waits to go again. */
-static bool postpone(bz_trips *trips, bz_job *job)
+static bool postpone_job(bz_round_trips *trips, bz_job *job)
 {
     bz_reservation *reservation = &job->reservation;
     if (bz_retry_schedule(&job->retry, trips->breaker, reservation->counter.shard,
@@ -148,57 +148,57 @@ static bool postpone(bz_trips *trips, bz_job *job)
 }
 
 /* The sum did not fit, but some of its parts may. */
-static void split(bz_job *head, bz_jobs *again)
+static void split_job(bz_job *leading, bz_jobs *again)
 {
-    forget_results(&head->reservation);
-    head->reservation.count = head->reservation.least = head->own_count;
-    head->waiting = false;
+    forget_results(&leading->reservation);
+    leading->reservation.count = leading->reservation.least = leading->own_count;
+    leading->waiting = false;
     bz_jobs parts = {0};
-    bz_jobs_push(&parts, head);
-    bz_jobs_append(&parts, bz_jobs_take(&head->merged));
+    bz_jobs_push(&parts, leading);
+    bz_jobs_append(&parts, bz_jobs_take(&leading->merged));
     for (bz_job *job = parts.first; job; job = job->next) {
         job->alone = true;
     }
     bz_jobs_append(again, parts);
 }
 
-static void share_out(bz_job *head, bz_jobs *finished)
+static void share_serials(bz_job *leading, bz_jobs *finished)
 {
-    bz_reservation *whole = &head->reservation;
-    uint64_t next = whole->first + head->own_count;
-    for (bz_job *job = head->merged.first; job; job = job->next) {
+    bz_reservation *whole = &leading->reservation;
+    uint64_t next = whole->first + leading->own_count;
+    for (bz_job *job = leading->merged.first; job; job = job->next) {
         job->reservation.status = whole->status;
         job->reservation.first = next;
         job->reservation.granted = job->own_count;
         job->reservation.error = &job->error;
         next += job->own_count;
         if (whole->status != BIZID_OK) {
-            job->error = head->error;
+            job->error = leading->error;
         }
     }
-    if (head->merged.first) {
-        whole->count = whole->granted = head->own_count;
+    if (leading->merged.first) {
+        whole->count = whole->granted = leading->own_count;
     }
-    bz_jobs_push(finished, head);
-    bz_jobs_append(finished, bz_jobs_take(&head->merged));
+    bz_jobs_push(finished, leading);
+    bz_jobs_append(finished, bz_jobs_take(&leading->merged));
 }
 
-static void settle(bz_trips *trips, const trip *made)
+static void finish_trip(bz_round_trips *trips, const trip *made)
 {
     bz_jobs again = {0};
     bz_jobs finished = {0};
     for (size_t i = 0; i < made->count; i++) {
         bz_job *job = (bz_job *)made->reservations[i];
-        if (postpone(trips, job)) {
+        if (postpone_job(trips, job)) {
             continue;
         }
         if (keeps_its_place(job)) {
-            unlist(trips, job);
+            unlist_job(trips, job);
         }
         if (job->reservation.status == BIZID_EXHAUSTED && job->merged.first) {
-            split(job, &again);
+            split_job(job, &again);
         } else {
-            share_out(job, &finished);
+            share_serials(job, &finished);
         }
         bz_jobs_append(&again, bz_jobs_take(&job->behind));
     }
@@ -209,20 +209,20 @@ static void settle(bz_trips *trips, const trip *made)
     }
 }
 
-int64_t bz_trips_step(bz_trips *trips, bool progressed)
+int64_t bz_round_trips_step(bz_round_trips *trips, bool progressed)
 {
     int64_t now = g_get_monotonic_time();
-    rouse(trips, progressed, now);
+    move_due_jobs(trips, progressed, now);
 
     trip next;
     next.count = 0;
     /* A trip that hangs must not keep the jobs that stay behind past their own time-outs. */
     next.deadline = trips->waiting.first ? trips->next_deadline : INT64_MAX;
     while (next.count < BZ_TRIP_MAX && trips->due.first) {
-        board(&next, bz_jobs_pop(&trips->due));
+        add_to_trip(&next, bz_jobs_pop(&trips->due));
     }
     while (next.count < BZ_TRIP_MAX && trips->fresh.first) {
-        admit(trips, &next, bz_jobs_pop(&trips->fresh));
+        admit_job(trips, &next, bz_jobs_pop(&trips->fresh));
     }
     if (next.count == 0) {
         return 0;
@@ -233,6 +233,6 @@ int64_t bz_trips_step(bz_trips *trips, bool progressed)
     backend->ops->reserve(backend, next.reservations, next.count, bz_now_ms(&backend->options),
                           MAX(next.deadline, now + shortest));
     int64_t took_us = g_get_monotonic_time() - now;
-    settle(trips, &next);
+    finish_trip(trips, &next);
     return took_us;
 }

@@ -10,7 +10,7 @@ enum {
     BZ_TRIP_BUCKETS = 2048
 };
 
-typedef struct bz_trips {
+typedef struct bz_round_trips {
     bz_store *backend;
     bz_breaker *breaker;
     _Atomic uint64_t made;
@@ -20,13 +20,13 @@ typedef struct bz_trips {
     int64_t next_due_at; /* these two are the earliest among the waiting */
     int64_t next_deadline;
     bz_job *by_counter[BZ_TRIP_BUCKETS]; /* jobs in flight, waiting or due; the latest first */
-} bz_trips;
+} bz_round_trips;
 
 /* Makes one round trip, if any job is ready for it, and finishes what it can. Returns how many
  * microseconds the store took. */
-int64_t bz_trips_step(bz_trips *trips, bool progressed);
+int64_t bz_round_trips_step(bz_round_trips *trips, bool progressed);
 
-static inline bool bz_trips_ready(const bz_trips *trips)
+static inline bool bz_round_trips_ready(const bz_round_trips *trips)
 {
     return trips->fresh.first || trips->due.first;
 }

@@ -42,7 +42,7 @@ bool bz_counter_from_row(bz_embedded *store, GStringChunk *strings, bz_record *c
     *counter = (bz_record){.kind = BZ_RECORD_COUNTER};
     counter->shard = (unsigned)bz_sql_integer(sql);
     counter->name = bz_sql_copy(sql, strings);
-    counter->families = bz_sql_copy(sql, strings);
+    counter->groups = bz_sql_copy(sql, strings);
     counter->period = (int32_t)bz_sql_integer(sql);
     counter->next = bz_sql_unsigned(sql);
     counter->ceiling = bz_sql_unsigned(sql);
@@ -57,9 +57,9 @@ bool bz_counter_from_row(bz_embedded *store, GStringChunk *strings, bz_record *c
     counter->created_at_ms = bz_sql_integer(sql);
     counter->created_next = bz_sql_unsigned(sql);
     counter->skips = bz_sql_copy(sql, strings);
-    if (!counter->name || !counter->families || counter->next > counter->ceiling) {
+    if (!counter->name || !counter->groups || counter->next > counter->ceiling) {
         bz_sql_check(sql, SQLITE_CORRUPT);
-        counter->name = counter->families = "";
+        counter->name = counter->groups = "";
     }
     bz_hot_recall(&store->hot, counter);
     if (crashes == store->state.crashes) {
@@ -101,9 +101,9 @@ bool bz_mark_raise(bz_embedded *store, const bz_record *mark)
 
 static bz_counter_presence load_unseen(bz_embedded *store, bz_record *counter)
 {
-    g_auto(GStrv) families = g_strsplit(counter->families, ",", -1);
-    for (char **family = families; *family; family++) {
-        bz_record mark = {.kind = BZ_RECORD_PRUNED, .shard = counter->shard, .name = *family};
+    g_auto(GStrv) groups = g_strsplit(counter->groups, ",", -1);
+    for (char **group = groups; *group; group++) {
+        bz_record mark = {.kind = BZ_RECORD_PRUNED, .shard = counter->shard, .name = *group};
         if (counter->period != BZ_NO_PERIOD && find_mark(store, &mark) &&
             counter->period <= mark.period) {
             return BZ_COUNTER_PRUNED;
@@ -121,7 +121,7 @@ bz_counter_presence bz_counter_load(bz_embedded *store, GStringChunk *strings, b
     if (!bz_sql_run(&store->sql, "SELECT * FROM counters WHERE shard = ? AND name = ?", "is",
                     (int)counter->shard, counter->name)) {
         counter->kind = BZ_RECORD_COUNTER;
-        counter->families = counter->families ? counter->families : "";
+        counter->groups = counter->groups ? counter->groups : "";
         return load_unseen(store, counter);
     }
     return bz_counter_from_row(store, strings, counter) ? BZ_COUNTER_STORED : BZ_COUNTER_JUMPED;
@@ -145,7 +145,7 @@ void bz_counter_save(bz_embedded *store, const bz_record *counter)
     bz_sql_run(
         &store->sql,
         "REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "issiuuliuuullllusl", (int)counter->shard, counter->name, counter->families,
+        "issiuuliuuullllusl", (int)counter->shard, counter->name, counter->groups,
         counter->period, counter->next, counter->ceiling, store->state.crashes,
         (int)counter->gapless, counter->ledger_first, counter->block_first, counter->block_end,
         counter->ends_at_ms, (int64_t)counter->keep_days, counter->used_at_ms,

@@ -1,4 +1,4 @@
-/* A counter's row, and its families' floors and pruning marks. All run inside a transaction, and
+/* A counter's row, and its groups' floors and pruning marks. All run inside a transaction, and
  * keep the strings of a record in `strings`. */
 #ifndef BZ_STORE_EMBEDDED_COUNTER_H
 #define BZ_STORE_EMBEDDED_COUNTER_H
@@ -16,7 +16,7 @@ typedef enum bz_counter_presence {
     BZ_COUNTER_PRUNED
 } bz_counter_presence;
 
-/* Fills in a record that has only its shard, name, families and period. */
+/* Fills in a record that has only its shard, name, groups and period. */
 bz_counter_presence bz_counter_load(bz_embedded *store, GStringChunk *strings, bz_record *counter);
 
 void bz_counter_save(bz_embedded *store, const bz_record *counter);

@@ -11,11 +11,11 @@ typedef struct pruning {
 
 static void delete_counter(bz_embedded *store, const bz_record *counter)
 {
-    g_auto(GStrv) families = g_strsplit(counter->families, ",", -1);
-    for (char **family = families; *family && counter->period != BZ_NO_PERIOD; family++) {
+    g_auto(GStrv) groups = g_strsplit(counter->groups, ",", -1);
+    for (char **group = groups; *group && counter->period != BZ_NO_PERIOD; group++) {
         bz_mark_raise(store, &(bz_record){.kind = BZ_RECORD_PRUNED,
                                           .shard = counter->shard,
-                                          .name = *family,
+                                          .name = *group,
                                           .period = counter->period});
     }
     bz_sql_run(&store->sql, "DELETE FROM counters WHERE shard = ? AND name = ?", "is",

@@ -53,7 +53,7 @@ static bizid_status put_counter(bz_embedded *store, const batch *all, const bz_r
 {
     bz_record counter = {.shard = given->shard,
                          .name = given->name,
-                         .families = given->families,
+                         .groups = given->groups,
                          .period = given->period};
     bz_counter_presence presence = bz_counter_load(store, all->strings, &counter);
     *found = presence == BZ_COUNTER_STORED || presence == BZ_COUNTER_JUMPED;
@@ -79,15 +79,15 @@ static bizid_status put_counter(bz_embedded *store, const batch *all, const bz_r
 static bool put_key(bz_sql *sql, const bz_record *key)
 {
     bz_sql_run(sql, "INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?, ?)", "isuls", (int)key->shard,
-               key->name, key->next, key->ends_at_ms, key->note ? key->note : "");
+               key->name, key->next, key->ends_at_ms, key->details ? key->details : "");
     return sqlite3_changes(sql->connection) == 0;
 }
 
 static bool put_entry(bz_sql *sql, const bz_record *entry)
 {
     bz_sql_run(sql, "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", "isuss",
-               (int)entry->shard, entry->name, entry->next, entry->note ? entry->note : "",
-               entry->void_note);
+               (int)entry->shard, entry->name, entry->next, entry->details ? entry->details : "",
+               entry->void_details);
     return sqlite3_changes(sql->connection) == 0;
 }
 
@@ -96,7 +96,7 @@ static bool void_entry(bz_sql *sql, const bz_record *entry)
     bz_sql_run(sql,
                "UPDATE entries SET void_note = coalesce(void_note, ?)"
                " WHERE shard = ? AND name = ? AND serial = ?",
-               "sisu", entry->void_note, (int)entry->shard, entry->name, entry->next);
+               "sisu", entry->void_details, (int)entry->shard, entry->name, entry->next);
     return sqlite3_changes(sql->connection) > 0;
 }
 

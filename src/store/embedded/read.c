@@ -48,7 +48,7 @@ static bool start_page(bz_sql *sql, const walk *at)
 static bz_record read_record(bz_embedded *store, const walk *at)
 {
     bz_sql *sql = &store->sql;
-    bz_record record = {.kind = at->kind, .families = "", .period = BZ_NO_PERIOD};
+    bz_record record = {.kind = at->kind, .groups = "", .period = BZ_NO_PERIOD};
     if (at->kind == BZ_RECORD_COUNTER) {
         bz_counter_from_row(store, at->strings, &record);
         return record;
@@ -58,10 +58,10 @@ static bz_record read_record(bz_embedded *store, const walk *at)
     record.next = record.ceiling = bz_sql_unsigned(sql);
     if (at->kind == BZ_RECORD_KEY) {
         record.ends_at_ms = bz_sql_integer(sql);
-        record.note = bz_sql_copy(sql, at->strings);
+        record.details = bz_sql_copy(sql, at->strings);
     } else if (at->kind == BZ_RECORD_ENTRY) {
-        record.note = bz_sql_copy(sql, at->strings);
-        record.void_note = bz_sql_copy(sql, at->strings);
+        record.details = bz_sql_copy(sql, at->strings);
+        record.void_details = bz_sql_copy(sql, at->strings);
     } else {
         record.period = (int32_t)bz_sql_integer(sql);
     }
@@ -170,7 +170,7 @@ static bizid_status look_up(bz_embedded *store, void *context, bizid_error *erro
     BZ_TRY(bz_check_running(store, UINT64_C(1) << asked->shard, error));
     query->found = (bz_record){.shard = asked->shard,
                                .name = asked->name,
-                               .families = asked->families,
+                               .groups = asked->groups,
                                .period = asked->period};
     bz_counter_presence presence = bz_counter_load(store, query->strings, &query->found);
     if (presence == BZ_COUNTER_UNSEEN) {

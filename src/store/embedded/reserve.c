@@ -27,7 +27,7 @@ static bool replay(bz_embedded *store, bz_reservation *reservation, int64_t now_
     }
     reservation->first = bz_sql_unsigned(sql);
     reservation->granted = reservation->count;
-    reservation->earlier_note = g_strdup(bz_sql_text(sql));
+    reservation->earlier_details = g_strdup(bz_sql_text(sql));
     return true;
 }
 
@@ -102,7 +102,7 @@ static void record_request(bz_embedded *store, const bz_reservation *reservation
 {
     int shard = (int)reservation->counter.shard;
     bool ledger = reservation->purpose == BZ_FOR_LEDGER;
-    const char *note = reservation->note ? reservation->note : "";
+    const char *note = reservation->details ? reservation->details : "";
     if (reservation->key) {
         bz_sql_run(&store->sql, "REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", "isuls", shard,
                    reservation->key, reservation->first, ledger ? 0 : now_ms + BZ_KEY_LIFE_MS,
@@ -132,7 +132,7 @@ static bz_counter_presence load(bz_embedded *store, batch *all, const bz_counter
     save_ledger(store, all);
     *counter = (bz_record){.shard = asked->shard,
                            .name = asked->name,
-                           .families = asked->families,
+                           .groups = asked->groups,
                            .period = asked->period};
     return bz_counter_load(store, all->strings, counter);
 }
@@ -175,7 +175,7 @@ static bizid_status reserve_one(bz_embedded *store, batch *all, bz_reservation *
 static void discard_result(bz_reservation *reservation)
 {
     reservation->granted = 0;
-    g_clear_pointer(&reservation->earlier_note, g_free);
+    g_clear_pointer(&reservation->earlier_details, g_free);
 }
 
 static bizid_status reserve_all(bz_embedded *store, void *context, G_GNUC_UNUSED bizid_error *error)
@@ -214,7 +214,7 @@ void bz_embedded_reserve(bz_store *store, bz_reservation *const *reservations, s
 {
     bz_durability durability = BZ_UNSYNCED;
     for (size_t i = 0; i < count; i++) {
-        reservations[i]->earlier_note = NULL;
+        reservations[i]->earlier_details = NULL;
         durability = reservations[i]->purpose == BZ_FOR_LEDGER ? BZ_SYNCED : durability;
     }
     batch all = {.reservations = reservations, .count = count, .now_ms = now_ms};

@@ -29,12 +29,12 @@ static void prepare(bz_redis *redis, const bz_operation *operation, const char *
     const bz_seen *seen = &redis->memory.shards[shard];
     round->asked_as[shard] = *seen;
     g_autofree char *host = g_strdup_printf(
-        "{\"host\":\"%s\",\"id\":\"" BZ_STAMP_FORMAT "\",\"token\":%" G_GUINT64_FORMAT
-        ",\"stamp\":\"" BZ_STAMP_FORMAT "\",\"confirmed_stamp\":\"" BZ_STAMP_FORMAT
+        "{\"host\":\"%s\",\"id\":\"" BZ_REPL_ID_FORMAT "\",\"token\":%" G_GUINT64_FORMAT
+        ",\"repl_id\":\"" BZ_REPL_ID_FORMAT "\",\"confirmed_repl_id\":\"" BZ_REPL_ID_FORMAT
         "\",\"recovered\":%" G_GUINT64_FORMAT ",\"count\":%" G_GUINT64_FORMAT
         ",\"confirmed_count\":%" G_GUINT64_FORMAT ",\"asked_count\":%" G_GUINT64_FORMAT "}",
-        redis->host, redis->memory.identity.id, redis->shards[shard].token, seen->stamp,
-        seen->confirmed_stamp, seen->recovered, seen->count, seen->confirmed_count,
+        redis->host, redis->memory.identity.id, redis->shards[shard].token, seen->repl_id,
+        seen->confirmed_repl_id, seen->recovered, seen->count, seen->confirmed_count,
         round->counts ? round->counts[shard] : 0);
     bz_script_call_reset(call, shard);
     bz_script_call_add_key(call, redis->shards[shard].key, "");
@@ -128,7 +128,7 @@ bizid_status bz_operate(bz_redis *redis, bz_operation operation, unsigned shard,
             *result = NULL;
             return BIZID_OK;
         }
-        if (!bz_member_flag(round.results[shard], "tend")) {
+        if (!bz_member_flag(round.results[shard], "check")) {
             if (ticket) {
                 *ticket = ticket_for(redis, &round, shard, BZ_UNHURRIED);
             }
@@ -136,7 +136,7 @@ bizid_status bz_operate(bz_redis *redis, bz_operation operation, unsigned shard,
             return BIZID_OK;
         }
         pthread_mutex_lock(&redis->lock);
-        turn = bz_shard_want_tending(redis, shard);
+        turn = bz_shard_want_checking(redis, shard);
         pthread_mutex_unlock(&redis->lock);
     } while (g_get_monotonic_time() < deadline);
     return bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s keeps changing", redis->store.address);

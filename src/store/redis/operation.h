@@ -29,7 +29,7 @@ bz_round bz_round_of(bz_shards shards, bool catalog);
 bizid_status bz_operate_round(bz_redis *redis, bz_operation operation, bz_round *round,
                               int64_t deadline, bizid_error *error);
 
-/* On one shard, having it tended if need be. `*result` is NULL only for a missing shard, and only
+/* On one shard, having it checked if need be. `*result` is NULL only for a missing shard, and only
  * `when_stopped`. `ticket`, if not NULL, is for what the operation wrote. */
 bizid_status bz_operate(bz_redis *redis, bz_operation operation, unsigned shard, json_t **result,
                         bz_ticket *ticket, bizid_error *error);

@@ -10,7 +10,7 @@ enum {
     SERIAL_DIGITS = 19,
     EXACT_BITS = 53,
     DAY_BITS = 20,
-    SHORT_ASK_SIZE = 5 * WORD + BZ_STAMP_DIGITS + 2, /* these two are without their texts */
+    SHORT_ASK_SIZE = 5 * WORD + BZ_REPL_ID_DIGITS + 2, /* these two are without their texts */
     DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD + 1,
     QUICK_ANSWER_SIZE = 1 + 6 * WORD,
     ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
@@ -86,7 +86,7 @@ static bool is_like(const bz_ask *ask, const bz_ask *before)
     const bz_counter *one = &ask->reservation->counter;
     const bz_counter *other = &before->reservation->counter;
     return is_quick(ask->reservation) && is_quick(before->reservation) &&
-           one->families == other->families && one->period == other->period &&
+           one->groups == other->groups && one->period == other->period &&
            one->daily == other->daily && one->start == other->start && one->end == other->end &&
            one->headroom == other->headroom && one->ends_at_ms == other->ends_at_ms &&
            one->keep_days == other->keep_days;
@@ -111,11 +111,11 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     bz_script_call_add_key(call, shard->key, "");
 
     const char *key = reservation->key;
-    const char *note = reservation->note ? reservation->note : "";
+    const char *note = reservation->details ? reservation->details : "";
     size_t request = key ? strlen("k") + strlen(key) + strlen(note) + 2 : 0;
     size_t details = ask->brief || (before && is_like(ask, before))
                          ? 0
-                         : DETAILS_SIZE + strlen(counter->families);
+                         : DETAILS_SIZE + strlen(counter->groups);
     char *out =
         bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + request + details);
     out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
@@ -123,7 +123,7 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     out = put_double(out, (double)shard->token);
     out = put_double(out, (double)terms_of(ask, now_ms));
     out = put_double(out, key ? (double)(now_ms + BZ_KEY_LIFE_MS) : 0);
-    out = mempcpy(out, shard->stamp, BZ_STAMP_DIGITS);
+    out = mempcpy(out, shard->repl_id, BZ_REPL_ID_DIGITS);
     *out++ = 'c';
     out = put_text(out, counter->name);
     if (key) {
@@ -132,7 +132,7 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
     if (details) {
         /* To the second, so that the asks of one second are alike. */
         out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
-        put_text(out, counter->families);
+        put_text(out, counter->groups);
     }
 }
 

@@ -5,7 +5,7 @@
 
 #include "store/redis/script.h"
 
-/* As in lua/reserve.lua. Any other outcome means that the shard needs tending. */
+/* As in lua/reserve.lua. Any other outcome means that the shard needs checking. */
 enum {
     BZ_ANSWER_ISSUED = 'i',
     BZ_ANSWER_REPLAYED = 'r',

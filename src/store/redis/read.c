@@ -50,7 +50,7 @@ static void visit_records(reader *self, const json_t *result)
             .kind = (bz_record_kind)bz_member_number(stored, "kind"),
             .shard = self->shard,
             .name = bz_member_text(stored, "name"),
-            .families = bz_member_text(stored, "families"),
+            .groups = bz_member_text(stored, "groups"),
             .period = (int32_t)bz_member_number(stored, "period"),
             .next = serial_in(stored, "next"),
             .ceiling = serial_in(stored, "ceiling"),
@@ -64,8 +64,8 @@ static void visit_records(reader *self, const json_t *result)
             .created_at_ms = bz_member_number(stored, "created_ms"),
             .created_next = serial_in(stored, "created_next"),
             .skips = skips,
-            .note = json_string_value(json_object_get(stored, "note")),
-            .void_note = json_string_value(json_object_get(stored, "void_note")),
+            .details = json_string_value(json_object_get(stored, "note")),
+            .void_details = json_string_value(json_object_get(stored, "void_note")),
         };
         self->stopped = self->stopped || !self->visit(self->context, &record);
     }
@@ -75,7 +75,7 @@ bizid_status bz_redis_get(bz_store *store, const bz_counter *counter, bz_record_
                           void *context, bizid_error *error)
 {
     reader self = {bz_redis_of(store), counter->shard, visit, context, false};
-    json_t *ask = json_pack("{ss ss si}", "name", counter->name, "families", counter->families,
+    json_t *ask = json_pack("{ss ss si}", "name", counter->name, "groups", counter->groups,
                             "period", counter->period);
     json_auto_t *result = NULL;
     BZ_TRY(bz_operate(self.redis, (bz_operation){.name = "get", .ask = ask}, self.shard, &result,
@@ -107,12 +107,12 @@ static bizid_status scan_key(reader *self, const char *suffix, const char *lette
 
 /* Counters should be shown as a restart or failover has left them, but a report scans many times.
  */
-static bool was_tended_lately(bz_redis *redis)
+static bool was_checked_lately(bz_redis *redis)
 {
     pthread_mutex_lock(&redis->lock);
-    int64_t tended_at = redis->shards[BZ_CATALOG].tended_at;
+    int64_t checked_at = redis->shards[BZ_CATALOG].checked_at;
     pthread_mutex_unlock(&redis->lock);
-    return tended_at != 0 && g_get_monotonic_time() - tended_at < G_USEC_PER_SEC;
+    return checked_at != 0 && g_get_monotonic_time() - checked_at < G_USEC_PER_SEC;
 }
 
 bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
@@ -124,8 +124,8 @@ bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
     g_autofree char *in_shard =
         g_strconcat(kinds & BZ_RECORD_COUNTER ? "c" : "", kinds & BZ_RECORD_FLOOR ? "hf" : "",
                     kinds & BZ_RECORD_PRUNED ? "p" : "", NULL);
-    if (!was_tended_lately(self.redis)) {
-        BZ_TRY(bz_redis_tend_all(self.redis, error));
+    if (!was_checked_lately(self.redis)) {
+        BZ_TRY(bz_redis_check_all(self.redis, error));
     }
     for (; self.shard < BZ_SHARDS; self.shard++) {
         if (shards >> self.shard & 1) {

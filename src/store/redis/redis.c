@@ -26,7 +26,7 @@ static void close_redis(bz_store *store)
 {
     bz_redis *redis = bz_redis_of(store);
     bz_redis_leave(redis);
-    bz_steward_stop(redis);
+    bz_monitor_stop(redis);
     bizid_error error;
     if (bz_redis_save_memory(redis, &error) != BIZID_OK) {
         bz_store_log(store, BIZID_LOG_WARNING, "%s", error.message);
@@ -40,7 +40,7 @@ static bizid_status health(bz_store *store, bz_shards *stopped, bizid_error *err
     const bz_notice *worst = NULL;
     *stopped = 0;
     pthread_mutex_lock(&redis->lock);
-    bz_steward_start_if_running(redis);
+    bz_monitor_start_if_running(redis);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const bz_notice *trouble = &redis->shards[shard].trouble;
         if (trouble->status == BIZID_STOPPED || (!worst && trouble->status != BIZID_OK)) {
@@ -88,14 +88,14 @@ static bizid_status prepare(bz_redis *redis, const char *url, bizid_error *error
         [BZ_STANDALONE] = "redis", [BZ_SENTINEL] = "sentinel", [BZ_CLUSTER] = "cluster"};
     bz_store *store = &redis->store;
     BZ_TRY(bz_network_init(&redis->network, url, true, store->options.timeout_ms, error));
-    store->kind = kinds[redis->network.address.layout];
+    store->kind = kinds[redis->network.address.deployment];
     store->address = redis->network.address.shown;
 
     uint64_t name = 0;
     if (getrandom(&name, sizeof name, 0) != sizeof name) {
         return bz_fail(error, BIZID_FAILED, "the system gives no random bytes");
     }
-    g_snprintf(redis->host, sizeof redis->host, BZ_STAMP_FORMAT, name);
+    g_snprintf(redis->host, sizeof redis->host, BZ_REPL_ID_FORMAT, name);
     redis->directory = bz_memory_directory(store->options.state_dir, &redis->network.address);
     BZ_TRY(bz_memory_load(redis->directory, &redis->memory, error));
     redis->saved = redis->memory;

@@ -62,7 +62,7 @@ static bz_script_call *call_for(bz_redis *redis, unsigned shard)
 {
     bz_reserver *reserver = redis->reserver;
     for (size_t index = reserver->call_count; index-- > 0;) {
-        if (redis->network.address.layout != BZ_CLUSTER || reserver->calls[index].shard == shard) {
+        if (redis->network.address.deployment != BZ_CLUSTER || reserver->calls[index].shard == shard) {
             if (reserver->weights[index] < CALL_WEIGHT || reserver->call_count >= FURTHER_CALLS) {
                 return &reserver->calls[index];
             }
@@ -82,11 +82,11 @@ static size_t weight_of(const bz_reservation *reservation)
 }
 
 /* Whether the reservation has to go to the server. If not, it has its status. */
-static bool admit(bz_redis *redis, bz_reservation *reservation)
+static bool must_send(bz_redis *redis, bz_reservation *reservation)
 {
     const bz_shard *shard = &redis->shards[reservation->counter.shard];
     if (reservation->ticket.count == 0) {
-        reservation->earlier_note = NULL;
+        reservation->earlier_details = NULL;
     }
     reservation->status = reservation->purpose == BZ_FOR_LEDGER && shard->forks
                               ? bz_refuse_gapless(redis->store.address, reservation->error)
@@ -98,12 +98,12 @@ static bool admit(bz_redis *redis, bz_reservation *reservation)
     bool held = reservation->status == BIZID_OK && reservation->ticket.holds_numbers;
     reservation->ticket = (bz_ticket){0};
     if (!held) {
-        g_clear_pointer(&reservation->earlier_note, g_free);
+        g_clear_pointer(&reservation->earlier_details, g_free);
     }
     return !held && reservation->status == BIZID_OK;
 }
 
-static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t count, bool brief,
+static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, size_t count, bool brief,
                  int64_t now_ms)
 {
     bz_reserver *reserver = redis->reserver;
@@ -114,9 +114,9 @@ static void plan(bz_redis *redis, bz_reservation *const *reservations, size_t co
     item *items = reserver->items;
     reserver->call_count = reserver->item_count = 0;
     pthread_mutex_lock(&redis->lock);
-    bz_steward_start_if_running(redis);
+    bz_monitor_start_if_running(redis);
     for (size_t index = 0; index < count; index++) {
-        if (admit(redis, reservations[index])) {
+        if (must_send(redis, reservations[index])) {
             unsigned shard = reservations[index]->counter.shard;
             item *each = &items[reserver->item_count++];
             each->ask = (bz_ask){reservations[index], redis->memory.shards[shard], brief};
@@ -145,7 +145,7 @@ static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
                                   "Redis at %s did not confirm in time", redis->store.address);
 }
 
-static void settle(bz_redis *redis, const item *each)
+static void take_answer(bz_redis *redis, const item *each)
 {
     bz_reservation *reservation = each->ask.reservation;
     const bz_answer *got = &each->got;
@@ -168,10 +168,10 @@ static void settle(bz_redis *redis, const item *each)
         reservation->status = bz_fail_gapless(reservation->error);
         return;
     default:
-        wait_with(redis, each, bz_shard_want_tending(redis, shard));
+        wait_with(redis, each, bz_shard_want_checking(redis, shard));
         return;
     }
-    reservation->earlier_note = got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->note) : NULL;
+    reservation->earlier_details = got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->note) : NULL;
     if (got->wait_for > got->confirmed) {
         bz_ticket ticket =
             bz_shard_want_confirming(redis, shard, &each->ask.seen, got->wait_for, BZ_NOW);
@@ -189,7 +189,7 @@ static bizid_status write_head_starts(bz_redis *redis, const bz_counter *counter
     g_auto(bz_round) round =
         bz_round_of(counter->spread ? BZ_ALL_SHARDS : UINT64_C(1) << counter->shard, false);
     json_t *ask = json_pack(
-        "{sb ss si so sI sI si sI}", "daily", counter->daily, "families", counter->families,
+        "{sb ss si so sI sI si sI}", "daily", counter->daily, "groups", counter->groups,
         "period", counter->period, "start", bz_script_serial(counter->start), "headroom",
         (json_int_t)counter->headroom, "ends_ms", (json_int_t)counter->ends_at_ms, "keep",
         (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
@@ -236,7 +236,7 @@ static void make_trip(bz_redis *redis, bz_reservation *const *reservations, size
     /* A counter that was quick a moment ago nearly always is again. */
     bool brief = lone && strcmp(reservations[0]->counter.name, reserver->quick_counter->str) == 0;
     for (bool again = true; again; brief = false) {
-        plan(redis, reservations, count, brief, now_ms);
+        plan_calls(redis, reservations, count, brief, now_ms);
         reserver->calls[0].lone = watched;
         bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
         const redisReply *reply = reserver->call_count > 0 ? reserver->calls[0].reply : NULL;
@@ -274,7 +274,7 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     for (const item *each = items; each < end; each++) {
         const bizid_error *failure = &each->call->error;
         if (each->call->reply) {
-            settle(redis, each);
+            take_answer(redis, each);
         } else {
             each->ask.reservation->status =
                 bz_fail(each->ask.reservation->error, failure->status, "%s", failure->message);

@@ -97,7 +97,7 @@ static bool follow_redirection(bz_redis *redis, const bz_script_call *call)
     return target;
 }
 
-/* Until the steward finds the shard again, calls fail without waiting on the network. */
+/* Until the monitor finds the shard again, calls fail without waiting on the network. */
 static void mark_unavailable(bz_redis *redis, const bz_script_call *call)
 {
     pthread_mutex_lock(&redis->lock);
@@ -106,7 +106,7 @@ static void mark_unavailable(bz_redis *redis, const bz_script_call *call)
         bz_shard_primary(redis, call->shard) == call->endpoint) {
         bz_notice_set(&state->trouble, &call->error);
         state->importer = NULL;
-        bz_shard_want_tending(redis, call->shard);
+        bz_shard_want_checking(redis, call->shard);
     }
     pthread_mutex_unlock(&redis->lock);
 }
@@ -120,7 +120,7 @@ static void judge_reply(bz_redis *redis, bz_script_call *call, bool may_repeat)
     }
     bool forgotten = bz_reply_refuses(call->reply, "NOSCRIPT");
     call->with_source = forgotten;
-    if (redis->network.address.layout != BZ_CLUSTER && bz_reply_refuses(call->reply, "MOVED ")) {
+    if (redis->network.address.deployment != BZ_CLUSTER && bz_reply_refuses(call->reply, "MOVED ")) {
         bz_error_set(&call->error, BIZID_FAILED,
                      "Redis at %s is part of a Cluster; use redis+cluster://",
                      call->endpoint->place);

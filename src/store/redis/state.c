@@ -19,24 +19,24 @@ static bizid_status report(const bz_notice *notice, bizid_error *error)
     return bz_fail(error, notice->status, "%s", notice->message);
 }
 
-/* Counts mean something only under one stamp, and between two recoveries. A ticket whose stamp is
- * 0 waits for the shard to be tended instead, and its count is the time of asking. */
-static uint64_t lineage(uint64_t stamp, uint64_t recovered)
+/* Counts mean something only under one replication id, and between two recoveries. A ticket whose replication id is
+ * 0 waits for the shard to be checked instead, and its count is the time of asking. */
+static uint64_t lineage(uint64_t repl_id, uint64_t recovered)
 {
-    return (stamp ^ recovered) | UINT64_C(1) << 63;
+    return (repl_id ^ recovered) | UINT64_C(1) << 63;
 }
 
-bz_ticket bz_shard_want_tending(bz_redis *redis, unsigned shard)
+bz_ticket bz_shard_want_checking(bz_redis *redis, unsigned shard)
 {
-    redis->shards[shard].tend_asked_at = g_get_monotonic_time();
-    bz_steward_wake(redis);
-    return (bz_ticket){.count = (uint64_t)redis->shards[shard].tend_asked_at};
+    redis->shards[shard].check_asked_at = g_get_monotonic_time();
+    bz_monitor_wake(redis);
+    return (bz_ticket){.count = (uint64_t)redis->shards[shard].check_asked_at};
 }
 
 static bool is_current(const bz_redis *redis, unsigned shard, const bz_seen *asked_as)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
-    return seen->stamp == asked_as->stamp && seen->recovered == asked_as->recovered;
+    return seen->repl_id == asked_as->repl_id && seen->recovered == asked_as->recovered;
 }
 
 bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_seen *asked_as,
@@ -47,16 +47,16 @@ bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_see
         state->wanted_count = MAX(state->wanted_count, count);
         if (urgency > state->urgency) {
             state->urgency = urgency;
-            bz_steward_wake(redis);
+            bz_monitor_wake(redis);
         }
     }
-    return (bz_ticket){.stamp = lineage(asked_as->stamp, asked_as->recovered), .count = count};
+    return (bz_ticket){.repl_id = lineage(asked_as->repl_id, asked_as->recovered), .count = count};
 }
 
 bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticket *ticket)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
-    return ticket->stamp == lineage(seen->confirmed_stamp, seen->recovered) &&
+    return ticket->repl_id == lineage(seen->confirmed_repl_id, seen->recovered) &&
            ticket->count <= seen->confirmed_count;
 }
 
@@ -69,13 +69,13 @@ bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     }
     /* Any other trouble is told only when it is fresh: the operator may just have mended it.
      * A retired shard still confirms what it has written. */
-    bool for_tending = ticket->stamp == 0 && ticket->count != 0;
-    bool troubled = state->trouble.status != BIZID_OK && !(state->successor && ticket->stamp != 0);
-    if (!for_tending && (troubled || seen->stamp == 0)) {
-        *ticket = bz_shard_want_tending(redis, shard);
-        for_tending = true;
+    bool for_checking = ticket->repl_id == 0 && ticket->count != 0;
+    bool troubled = state->trouble.status != BIZID_OK && !(state->successor && ticket->repl_id != 0);
+    if (!for_checking && (troubled || seen->repl_id == 0)) {
+        *ticket = bz_shard_want_checking(redis, shard);
+        for_checking = true;
     }
-    if (for_tending && (int64_t)ticket->count > state->tended_at) {
+    if (for_checking && (int64_t)ticket->count > state->checked_at) {
         return bz_fail(error, BIZID_NOT_READY, "Redis at %s did not answer in time",
                        redis->store.address);
     }
@@ -85,7 +85,7 @@ bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     if (bz_shard_is_confirmed(redis, shard, ticket)) {
         return BIZID_OK;
     }
-    if (ticket->stamp != lineage(seen->stamp, seen->recovered)) {
+    if (ticket->repl_id != lineage(seen->repl_id, seen->recovered)) {
         *ticket = (bz_ticket){0};
         return BIZID_OK;
     }
@@ -105,7 +105,7 @@ void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_
     redis->heard = true;
     seen->count = MAX(seen->count, count);
     if (confirmed > seen->confirmed_count) {
-        seen->confirmed_stamp = seen->stamp;
+        seen->confirmed_repl_id = seen->repl_id;
         seen->confirmed_count = confirmed;
     }
 }
@@ -114,12 +114,12 @@ void bz_shard_write_token(bz_redis *redis, unsigned shard)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
     g_autofree char *summary = g_strdup_printf(
-        BZ_STAMP_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_STAMP_FORMAT,
-        seen->stamp, seen->generation, seen->recovered, redis->memory.identity.id);
+        BZ_REPL_ID_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_REPL_ID_FORMAT,
+        seen->repl_id, seen->generation, seen->recovered, redis->memory.identity.id);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, summary, -1);
     digest[TOKEN_DIGITS] = '\0';
     redis->shards[shard].token = g_ascii_strtoull(digest, NULL, 16);
-    memcpy(redis->shards[shard].stamp, summary, BZ_STAMP_DIGITS);
+    memcpy(redis->shards[shard].repl_id, summary, BZ_REPL_ID_DIGITS);
 }
 
 bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard)
@@ -130,7 +130,7 @@ bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard)
 
 bz_identity bz_identity_from_json(const json_t *identity)
 {
-    bz_identity read = {.id = bz_parse_stamp(bz_member_text(identity, "id")),
+    bz_identity read = {.id = bz_parse_repl_id(bz_member_text(identity, "id")),
                         .created_ms = bz_member_number(identity, "created_ms")};
     gsize size = 0;
     g_autofree guchar *secret = g_base64_decode(bz_member_text(identity, "secret"), &size);
@@ -158,7 +158,7 @@ bizid_status bz_shard_await(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     bizid_error cause;
     bizid_status status = BIZID_OK;
     pthread_mutex_lock(&redis->lock);
-    bz_steward_start_if_running(redis);
+    bz_monitor_start_if_running(redis);
     do {
         status = bz_shard_admit(redis, shard, ticket, &cause);
     } while (status == BIZID_NOT_READY &&
@@ -168,17 +168,17 @@ bizid_status bz_shard_await(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     return status == BIZID_OK ? BIZID_OK : bz_fail(error, status, "%s", cause.message);
 }
 
-bizid_status bz_redis_tend_all(bz_redis *redis, bizid_error *error)
+bizid_status bz_redis_check_all(bz_redis *redis, bizid_error *error)
 {
     int64_t deadline = bz_store_deadline(&redis->store);
     int64_t asked_at = g_get_monotonic_time();
     bool in_time = true;
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        bz_shard_want_tending(redis, shard);
+        bz_shard_want_checking(redis, shard);
     }
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        while (in_time && redis->shards[shard].tended_at < asked_at) {
+        while (in_time && redis->shards[shard].checked_at < asked_at) {
             in_time = bz_cond_wait_until(&redis->changed, &redis->lock, deadline);
         }
     }
@@ -214,7 +214,7 @@ bizid_status bz_redis_save_memory(bz_redis *redis, bizid_error *error)
     bz_memory before = redis->saved;
     pthread_mutex_unlock(&redis->lock);
     if (memory.identity.id == 0 ||
-        (memory.tended_ms == before.tended_ms && memory.identity.id == before.identity.id &&
+        (memory.checked_ms == before.checked_ms && memory.identity.id == before.identity.id &&
          !memcmp(memory.shards, before.shards, sizeof memory.shards))) {
         return BIZID_OK;
     }

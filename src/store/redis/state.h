@@ -1,4 +1,4 @@
-/* What a host knows of its Redis store, shared by callers and the steward's thread. */
+/* What a host knows of its Redis store, shared by callers and the monitor's thread. */
 #ifndef BZ_STORE_REDIS_STATE_H
 #define BZ_STORE_REDIS_STATE_H
 
@@ -16,16 +16,16 @@ typedef struct bz_notice {
 typedef struct bz_shard {
     char key[BZ_SHARD_KEY_SIZE];
     uint64_t token; /* as in lua/shard.lua */
-    char stamp[BZ_STAMP_DIGITS];
+    char repl_id[BZ_REPL_ID_DIGITS];
     bz_endpoint *owner;
     bz_endpoint *importer; /* a Cluster node that has the shard before it has the slot */
 
-    bz_notice trouble; /* why it cannot be used; the steward alone clears this */
+    bz_notice trouble; /* why it cannot be used; the monitor alone clears this */
     bizid_status logged;
     char stop_kind[16];
     char *successor; /* of a retired store */
-    int64_t tend_asked_at;
-    int64_t tended_at;
+    int64_t check_asked_at;
+    int64_t checked_at;
 
     bz_urgency urgency; /* of confirming the writes up to `wanted_count` */
     uint64_t wanted_count;
@@ -40,7 +40,7 @@ typedef struct bz_redis {
     bz_network network;
     char *directory;
     char host[17]; /* a random name for this opening of the store */
-    struct bz_steward *steward;
+    struct bz_monitor *monitor;
     struct bz_reserver *reserver;
 
     atomic_bool leaving;
@@ -70,7 +70,7 @@ static inline bz_redis *bz_redis_of(bz_store *store)
 bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, bizid_error *error);
 
 /* Each gives the ticket to wait on. */
-bz_ticket bz_shard_want_tending(bz_redis *redis, unsigned shard);
+bz_ticket bz_shard_want_checking(bz_redis *redis, unsigned shard);
 bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_seen *asked_as,
                                    uint64_t count, bz_urgency urgency);
 bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticket *ticket);
@@ -96,7 +96,7 @@ bizid_status bz_shard_await(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
                             bizid_error *error);
 
 /* Has every shard looked at afresh. Fails only if that takes too long. */
-bizid_status bz_redis_tend_all(bz_redis *redis, bizid_error *error);
+bizid_status bz_redis_check_all(bz_redis *redis, bizid_error *error);
 
 void bz_redis_follow(bz_redis *redis, const bz_topology *topology);
 bizid_status bz_redis_save_memory(bz_redis *redis, bizid_error *error);

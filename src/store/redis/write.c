@@ -21,7 +21,7 @@ static json_t *record_to_json(const bz_record *record, int64_t now_ms)
     bool blocks = record->block_end > 0;
     return json_pack(
         "{si ss ss si so so* so* so* sI si sI sI so ss* ss*}", "kind", record->kind, "name",
-        record->name, "families", record->families ? record->families : "", "period",
+        record->name, "groups", record->groups ? record->groups : "", "period",
         record->period, "next", bz_script_serial(record->next), "ledger_first",
         record->gapless ? bz_script_serial(record->ledger_first) : NULL, "block_first",
         blocks ? bz_script_serial(record->block_first) : NULL, "block_end",
@@ -29,7 +29,7 @@ static json_t *record_to_json(const bz_record *record, int64_t now_ms)
         (json_int_t)MIN(record->ends_at_ms, LAST_MS), "keep", (int)record->keep_days, "now_ms",
         (json_int_t)(record->used_at_ms ? record->used_at_ms : now_ms), "created_ms",
         (json_int_t)record->created_at_ms, "created_next", bz_script_serial(record->created_next),
-        "note", record->note, "void_note", record->void_note);
+        "note", record->details, "void_note", record->void_details);
 }
 
 /* The further key of its shard that a record goes to. */
@@ -76,10 +76,10 @@ static bizid_status put_some(putting *self, const size_t *indexes, size_t count,
             json_is_true(json_array_get(json_object_get(result, "found"), index));
     }
     /* Resuming a halted shard confirms what was put. A later ticket covers an earlier one only
-     * under the same stamp. */
+     * under the same replication id. */
     bz_ticket *kept = &self->tickets[first->shard];
     if (!halted && bz_member_flag(result, "vital") &&
-        (kept->count == 0 || kept->stamp == ticket.stamp)) {
+        (kept->count == 0 || kept->repl_id == ticket.repl_id)) {
         *kept = ticket;
     }
     return BIZID_OK;
@@ -119,7 +119,7 @@ bizid_status bz_redis_prune(bz_store *store, int64_t now_ms, bool *more, bizid_e
 {
     bz_redis *redis = bz_redis_of(store);
     /* Each host begins elsewhere, so that short-lived ones get round to every shard. */
-    unsigned offset = (unsigned)bz_parse_stamp(redis->host);
+    unsigned offset = (unsigned)bz_parse_repl_id(redis->host);
     *more = true;
     for (int step = 0; *more && step < SHARDS_PER_PRUNE; step++) {
         const bz_operation prune = {.name = "prune",

@@ -1,7 +1,7 @@
 -- Rules 3 and 5: whether a shard may go on, on the server where a host now finds it.
-local Stamp = {}
+local Check = {}
 
-local STAMPS_KEPT = 16
+local REPL_IDS_KEPT = 16
 local TRUSTED_SHARE_OF_LEASE = 5 / 6 -- the rest is the margin for clocks
 
 -- `seen` is the host's memory. A recovery wipes the slate.
@@ -9,18 +9,18 @@ local function behind_host(shard, seen)
     if seen.recovered ~= shard.recovered then
         return seen.recovered > shard.recovered
     end
-    if seen.stamp == stamp and seen.count > shard.count then
+    if seen.repl_id == repl_id and seen.count > shard.count then
         return true
     end
     if seen.confirmed_count == 0 then
         return false
     end
-    if seen.confirmed_stamp == shard.stamp then
+    if seen.confirmed_repl_id == shard.repl_id then
         return seen.confirmed_count > shard.count
     end
     local history = Shard.get(shard, ':history', {})
     for index, past in ipairs(history) do
-        local may_be_it = past.stamp == seen.confirmed_stamp or index == STAMPS_KEPT
+        local may_be_it = past.stamp == seen.confirmed_repl_id or index == REPL_IDS_KEPT
         if may_be_it and seen.confirmed_count <= past.count then
             return false
         end
@@ -28,60 +28,60 @@ local function behind_host(shard, seen)
     return true
 end
 
-local function failed_over(roll, server)
-    return server.epoch and roll.epoch and server.epoch > roll.epoch
+local function failed_over(set, server)
+    return server.epoch and set.epoch and server.epoch > set.epoch
 end
 
 -- Redis also takes a new replication id when it gains its first replica or loses its last, and a
 -- Cluster node a new epoch when it gains slots. Neither breaks its memory, so nothing need jump.
-local function judge_same_process(shard, roll, server, seen)
+local function judge_same_process(shard, set, server, seen)
     local never_demoted = not server.previous and not server.was_replica
-    if failed_over(roll, server) and (server.sentinel or not never_demoted) then
+    if failed_over(set, server) and (server.sentinel or not never_demoted) then
         return nil, 'failback'
-    elseif never_demoted and (seen.count == 0 or seen.stamp == shard.stamp)
+    elseif never_demoted and (seen.count == 0 or seen.repl_id == shard.repl_id)
         and seen.count <= shard.count then
         return 'unbroken'
-    elseif not server.previous or server.previous == shard.stamp or not server.was_replica then
+    elseif not server.previous or server.previous == shard.repl_id or not server.was_replica then
         return 'failover'
     end
     return nil, 'resynced'
 end
 
-local function judge_promoted(shard, roll, seen, server)
-    if not roll.replicas[server.run].ready then
+local function judge_promoted(shard, set, seen, server)
+    if not set.replicas[server.run].ready then
         return nil, 'stranger'
-    elseif server.previous ~= shard.stamp then
+    elseif server.previous ~= shard.repl_id then
         return nil, 'resynced'
     elseif seen[server.run]
-        and server_ms() - seen[server.run] > roll.lease_ms * TRUSTED_SHARE_OF_LEASE then
+        and server_ms() - seen[server.run] > set.lease_ms * TRUSTED_SHARE_OF_LEASE then
         return nil, 'expired'
     end
     return 'failover'
 end
 
-local function judge_restarted(roll, server)
+local function judge_restarted(set, server)
     -- With no Sentinel or Cluster, a replica in a like container differs only by its address.
-    if server.was_replica or next(roll.replicas) and not server.epoch
-        and server.address ~= roll.address then
+    if server.was_replica or next(set.replicas) and not server.epoch
+        and server.address ~= set.address then
         return nil, 'stranger'
-    elseif failed_over(roll, server) then
+    elseif failed_over(set, server) then
         return nil, 'failback'
-    elseif roll.disk ~= server.loaded then
+    elseif set.disk ~= server.loaded then
         return nil, 'unpersisted'
     end
     return 'restart'
 end
 
 -- A shard came by slot migration if it can have come in no other way: the target has not been a
--- replica since the shard was last tended, and the source was not failed over, which would have
+-- replica since the shard was last checked, and the source was not failed over, which would have
 -- taken all its slots. Or else the target has never been a replica, nor restarted since.
-local function migrated(shard, roll, server)
+local function migrated(shard, set, server)
     if not server.owners then
         return false
     elseif server.was_replica then
-        return server.owners[roll.node] and Shard.get(shard, ':owners', {})[server.node]
+        return server.owners[set.node] and Shard.get(shard, ':owners', {})[server.node]
     end
-    return server.owners[roll.node] or server_ms() - server.uptime_ms < roll.written_ms
+    return server.owners[set.node] or server_ms() - server.uptime_ms < set.written_ms
 end
 
 local function note_owners(shard, owners)
@@ -94,76 +94,76 @@ local function note_owners(shard, owners)
     end
 end
 
--- Returns the cause of the new stamp, or nil and the kind of stop.
-local function judge(shard, roll, seen, server, host_seen)
-    if server.run == roll.primary then
-        return judge_same_process(shard, roll, server, host_seen)
-    elseif roll.replicas[server.run] then
-        return judge_promoted(shard, roll, seen, server)
-    elseif server.node == roll.node then
-        return judge_restarted(roll, server)
-    elseif migrated(shard, roll, server) then
+-- Returns the cause of the new replication id, or nil and the kind of stop.
+local function judge(shard, set, seen, server, host_seen)
+    if server.run == set.primary then
+        return judge_same_process(shard, set, server, host_seen)
+    elseif set.replicas[server.run] then
+        return judge_promoted(shard, set, seen, server)
+    elseif server.node == set.node then
+        return judge_restarted(set, server)
+    elseif migrated(shard, set, server) then
         return 'migration'
     end
     return nil, 'stranger'
 end
 
-function Stamp.adopt(shard, cause)
+function Check.adopt(shard, cause)
     local history = Shard.get(shard, ':history', {})
-    table.insert(history, 1, { stamp = shard.stamp, count = shard.count })
-    history[STAMPS_KEPT + 1] = nil
+    table.insert(history, 1, { stamp = shard.repl_id, count = shard.count })
+    history[REPL_IDS_KEPT + 1] = nil
     Shard.write(shard, false, ':history', cjson.encode(history))
     if cause ~= 'unbroken' then
         shard.generation, shard.cause, shard.jumped_at = shard.generation + 1, cause, server_ms()
     end
-    shard.stamp, shard.confirmed, shard.since = stamp, 0, shard.count + 1
+    shard.repl_id, shard.confirmed, shard.since = repl_id, 0, shard.count + 1
     Shard.save(shard, true)
 end
 
--- The old primary leaves the roll. Its other replicas may have been renewed later than this copy
--- knows, so their leases begin again.
+-- The old primary leaves the replica set. Its other replicas may have been renewed later than this
+-- copy knows, so their leases begin again.
 local function take_over(shard, old, seen, server, cause)
-    local roll = Roll.new(server, old.lease_ms, cause == 'migration' and {} or old.replicas)
-    roll.replicas[server.run] = nil
+    local set = ReplicaSet.new(server, old.lease_ms, cause == 'migration' and {} or old.replicas)
+    set.replicas[server.run] = nil
     if server.node == old.node then
-        roll.disk, roll.former_disk, roll.noted_at = old.disk, old.former_disk, old.noted_at
+        set.disk, set.former_disk, set.noted_at = old.disk, old.former_disk, old.noted_at
     end
     local renewed = {}
-    for run in pairs(roll.replicas) do
+    for run in pairs(set.replicas) do
         renewed[run] = seen[run] and server_ms()
     end
-    Roll.save(shard, roll, renewed, false)
-    Stamp.adopt(shard, cause)
-    return roll, renewed
+    ReplicaSet.save(shard, set, renewed, false)
+    Check.adopt(shard, cause)
+    return set, renewed
 end
 
-local function verdict(shard, roll, seen, ask)
+local function decide(shard, set, seen, ask)
     if shard.id ~= ask.id then
         return nil, 'foreign'
     elseif behind_host(shard, ask.seen) then
         return nil, 'behind'
-    elseif shard.stamp ~= stamp then
-        return judge(shard, roll, seen, ask.server, ask.seen)
-    elseif ask.server.sentinel and failed_over(roll, ask.server) then
+    elseif shard.repl_id ~= repl_id then
+        return judge(shard, set, seen, ask.server, ask.seen)
+    elseif ask.server.sentinel and failed_over(set, ask.server) then
         return nil, 'failback'
     end
 end
 
--- A retired shard is still tended, so that its retirement can be confirmed.
-function Stamp.tend(shard, ask)
+-- A retired shard is still checked, so that its retirement can be confirmed.
+function Check.run(shard, ask)
     local server = ask.server
     if shard.id ~= ask.id then
         -- A host that has come to the wrong Redis must not stop it for the others.
         local identity = Shard.get(shard, ':identity')
-        if identity.fresh or identity.created_ms < ask.tended_ms then
+        if identity.fresh or identity.created_ms < ask.checked_ms then
             return { stop = { kind = 'other' } }
         end
     end
     if shard.stop and shard.stop.kind ~= 'retired' then
         return { stop = shard.stop }
     end
-    local roll, seen = Roll.load(shard)
-    local cause, stop = verdict(shard, roll, seen, ask)
+    local set, seen = ReplicaSet.load(shard)
+    local cause, stop = decide(shard, set, seen, ask)
     if stop and shard.stop then
         return { stop = shard.stop }
     elseif (cause or stop) and not server.named then
@@ -172,13 +172,13 @@ function Stamp.tend(shard, ask)
         Shard.stop(shard, stop)
         return { stop = shard.stop }
     elseif cause then
-        roll, seen = take_over(shard, roll, seen, server, cause)
+        set, seen = take_over(shard, set, seen, server, cause)
     end
-    Roll.update(shard, roll, seen, server)
+    ReplicaSet.update(shard, set, seen, server)
     if server.owners then
         note_owners(shard, server.owners)
     end
-    local report = Roll.describe(roll, seen)
+    local report = ReplicaSet.describe(set, seen)
     report.running, report.cause, report.stop = true, cause, shard.stop
     report.generation, report.recovered = shard.generation, shard.recovered
     return report

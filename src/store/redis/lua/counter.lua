@@ -39,11 +39,11 @@ local function higher(one, other)
     return one > other and one or other
 end
 
-function Counter.new(shard, period, families)
+function Counter.new(shard, period, groups)
     return {
         next = ZERO, confirmed = ZERO, written = ZERO, written_at = 0, grant = 0, room = 0,
         raised_ms = 0, raised_next = ZERO, generation = shard.generation, day = 0, period = period,
-        families = families, ends_ms = 0, keep = 0, created_ms = 0, created_next = '',
+        groups = groups, ends_ms = 0, keep = 0, created_ms = 0, created_next = '',
         ledger_first = '', block_first = '', block_end = '', skips = {},
     }
 end
@@ -58,9 +58,9 @@ function Counter.skip_to(counter, serial, cause, at_ms)
     end
 end
 
--- Rule 3. Each new stamp begins a generation, in which a counter jumps to the highest ceiling
--- written. The write that began it also grants every counter of the generation before a new
--- ceiling, `grant` higher, so that one confirmation serves them all and no script visits them all.
+-- Rule 3. Each new replication id begins a generation, in which a counter jumps to the highest
+-- ceiling written. The write that began it also grants every counter of the generation before a new
+-- ceiling, `grant` higher, so that one confirmation serves them all and no script checks them all.
 local function jump(shard, counter)
     local granted = plus(counter.written, counter.grant)
     local target = counter.generation + 1 == shard.generation and counter.written or granted
@@ -89,12 +89,12 @@ function Counter.decode(shard, field, record)
     local rest = #record > HEADLESS_SIZE and sub(record, HEADLESS_SIZE + 1)
         or redis.call('HGET', shard.key, Counter.rest_field(field))
     local generation, day, confirmed, written, written_at, grant, room, raised_ms, raised_next,
-        period, families, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
+        period, groups, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
         block_end, skips = cmsgpack.unpack(rest)
     local counter = {
         next = Counter.next_in(record), generation = generation, day = day, confirmed = confirmed,
         written = written, written_at = written_at, grant = grant, room = room,
-        raised_ms = raised_ms, raised_next = raised_next, period = period, families = families,
+        raised_ms = raised_ms, raised_next = raised_next, period = period, groups = groups,
         ends_ms = ends_ms, keep = keep, created_ms = created_ms, created_next = created_next,
         ledger_first = ledger_first, block_first = block_first, block_end = block_end,
         skips = skips,
@@ -130,7 +130,7 @@ end
 function Counter.save(shard, field, counter, ask)
     local c, allowed = counter, allowance(counter, ask)
     local rest = cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at, c.grant,
-                               c.room, c.raised_ms, c.raised_next, c.period, c.families, c.ends_ms,
+                               c.room, c.raised_ms, c.raised_next, c.period, c.groups, c.ends_ms,
                                c.keep, c.created_ms, c.created_next, c.ledger_first, c.block_first,
                                c.block_end, c.skips)
     if allowed > 0 then
@@ -182,17 +182,17 @@ function Counter.touch(counter, ask)
     end
 end
 
-local function head_start_field(family, period)
-    return 'h' .. family .. '@' .. integer(period / 1440)
+local function head_start_field(group, period)
+    return 'h' .. group .. '@' .. integer(period / 1440)
 end
 
 -- A counter not seen before, or nil if its period was pruned (rule 8). It begins above its
--- families' floors (rule 7) and, like a copy of its day's head start, under that ceiling (rule 4).
-function Counter.unseen(shard, period, families)
-    local counter = Counter.new(shard, period, families)
-    for family in string.gmatch(families, '[^,]+') do
-        local field = head_start_field(family, period)
-        local found = redis.call('HMGET', shard.key, 'p' .. family, 'f' .. family, field)
+-- groups' floors (rule 7) and, like a copy of its day's head start, under that ceiling (rule 4).
+function Counter.unseen(shard, period, groups)
+    local counter = Counter.new(shard, period, groups)
+    for group in string.gmatch(groups, '[^,]+') do
+        local field = head_start_field(group, period)
+        local found = redis.call('HMGET', shard.key, 'p' .. group, 'f' .. group, field)
         if found[1] and period >= 0 and period <= found[1] + 0 then
             return nil
         end
@@ -206,7 +206,7 @@ function Counter.unseen(shard, period, families)
             if last then
                 Counter.skip_to(counter, model.next, last[3], last[4])
             end
-            if family == families then
+            if group == groups then
                 counter.confirmed, counter.written = model.confirmed, model.written
                 counter.written_at, counter.grant = model.written_at, model.grant
                 counter.room = model.grant
@@ -217,20 +217,20 @@ function Counter.unseen(shard, period, families)
     return counter
 end
 
--- Rule 4. A head start is a counter that never issues, and stands for all those of a family and
+-- Rule 4. A head start is a counter that never issues, and stands for all those of a group and
 -- day that are yet to be seen. Returns whether it had to be written.
 function Counter.head_start(shard, ask)
-    if not ask.daily or shard.immediate or not string.find(ask.families, '^%x+$') then
+    if not ask.daily or shard.immediate or not string.find(ask.groups, '^%x+$') then
         return false
     end
-    local unseen = Counter.unseen(shard, ask.period, ask.families)
+    local unseen = Counter.unseen(shard, ask.period, ask.groups)
     local ceiling = unseen and plus(higher(unseen.next, ask.start), ask.headroom)
     if not unseen or ceiling <= unseen.written then
         return false
     end
-    local field = head_start_field(ask.families, ask.period)
+    local field = head_start_field(ask.groups, ask.period)
     local model = Counter.load(shard, field)
-        or Counter.new(shard, ask.period - ask.period % 1440 + 1439, ask.families)
+        or Counter.new(shard, ask.period - ask.period % 1440 + 1439, ask.groups)
     Counter.touch(model, ask)
     model.ends_ms, model.grant = model.ends_ms + DAY_MS, math.max(model.grant, ask.headroom)
     Counter.write_ceiling(shard, model, ceiling)

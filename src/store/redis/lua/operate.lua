@@ -1,6 +1,6 @@
 -- Every operation but reserving. KEYS: the shard, then its other keys that are used. ARGV: the
 -- operation, its arguments, and the host's name and memory of the shard, the last two as JSON.
--- The reply is JSON too; `tend` in it means that the shard is not as the operation needs it.
+-- The reply is JSON too; `check` in it means that the shard is not as the operation needs it.
 local operation, ask, seen = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3])
 ask.seen, ask.host, ask.id, ask.count = seen, seen.host, seen.id, seen.asked_count
 
@@ -15,7 +15,7 @@ end
 
 local function halted()
     local shard = present()
-    return shard and shard.halted_by == stamp .. ask.host and shard
+    return shard and shard.halted_by == repl_id .. ask.host and shard
 end
 
 local function with_ledger(open)
@@ -25,9 +25,9 @@ local function with_ledger(open)
     end
 end
 
-local function same_stamp()
+local function same_repl_id()
     local shard = present()
-    return shard and shard.stamp == stamp and shard.recovered == seen.recovered and shard
+    return shard and shard.repl_id == repl_id and shard.recovered == seen.recovered and shard
 end
 
 local function denied(shard)
@@ -56,13 +56,13 @@ local OPERATIONS = {
     read_catalog = { running, Catalog.read },
     salvage_catalog = { present, Catalog.read },
     append_catalog = { running, Catalog.append },
-    tend = { present, Stamp.tend },
-    renew = { same_stamp, Roll.renew },
-    confirm = { same_stamp, Roll.confirm },
-    release = { running, Roll.release },
-    attend = { present, Roll.attend },
-    forget = { running, Roll.forget },
-    roll = { present, Roll.list },
+    check = { present, Check.run },
+    renew = { same_repl_id, ReplicaSet.renew },
+    confirm = { same_repl_id, ReplicaSet.confirm },
+    release = { running, ReplicaSet.release },
+    attend = { present, ReplicaSet.attend },
+    forget = { running, ReplicaSet.forget },
+    replicas = { present, ReplicaSet.list },
     denied = { present, denied },
     identify = { present, Recovery.identify },
     stop = { present, Recovery.stop },
@@ -70,18 +70,18 @@ local OPERATIONS = {
     resume = { halted, Recovery.resume },
 }
 
--- What a host has found out holds only under the stamp where it found it.
-if not stamp or ask.stamp and ask.stamp ~= stamp then
+-- What a host has found out holds only under the replication id where it found it.
+if not repl_id or ask.repl_id and ask.repl_id ~= repl_id then
     return redis.error_reply('READONLY it has just restarted, or become a replica')
 end
 local shard = OPERATIONS[operation][1]()
 if not shard and operation ~= 'halt' then
-    return cjson.encode({ tend = true, missing = not present() })
+    return cjson.encode({ check = true, missing = not present() })
 end
 local result = OPERATIONS[operation][2](shard, ask)
 if shard then
-    result.current = shard.id == seen.id and shard.stamp == seen.stamp and shard.stamp == stamp
-        and shard.recovered == seen.recovered
+    result.current = shard.id == seen.id and shard.repl_id == seen.repl_id
+        and shard.repl_id == repl_id and shard.recovered == seen.recovered
     result.count = shard.count
     result.confirmed, result.dirty = shard.confirmed, shard.dirty
 end

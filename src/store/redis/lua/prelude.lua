@@ -6,11 +6,11 @@ local sub = string.sub
 local COUNTS, COUNTS_SIZE = '<dddd', 32
 local HEAD, HEAD_SIZE = '<c1dddddd', 49
 
--- The stamp is the start of this server's replication id; false on a replica. A connection
+-- The replication id is the start of this server's replication id; false on a replica. A connection
 -- survives demotion and promotion, so every script asks afresh.
-local stamp
+local repl_id
 do
     local info = redis.call('INFO', 'replication')
     local at = string.find(info, 'master_replid:', 1, true)
-    stamp = string.find(info, 'role:master', 1, true) and sub(info, at + 14, at + 28) or false
+    repl_id = string.find(info, 'role:master', 1, true) and sub(info, at + 14, at + 28) or false
 end

@@ -4,10 +4,10 @@
 --
 -- KEYS: each reservation's shard, then any other keys that they use. ARGV: the packed asks. Each is
 -- an amount (0 if it is not for here), the count of writes seen, the token, the terms, when its
--- request key ends, the stamp and the field; then, unless that time is 0, the key and its note;
--- then details for the rest of the script, unless they are as in the ask before. A lone ask may go
--- without, and gets an empty reply if they are needed.
--- The reply is the answers, joined. From here, that is the counter's new head.
+-- request key ends, the replication id and the field; then, unless that time is 0, the key and its
+-- note; then details for the rest of the script, unless they are as in the ask before. A lone ask
+-- may go without, and gets an empty reply if they are needed. The reply is the answers, joined.
+-- From here, that is the counter's new head.
 local call, pack, read, keys, asks = redis.call, struct.pack, struct.unpack, KEYS, ARGV
 local total = #asks
 local answers = total > 1 and {} or nil
@@ -17,7 +17,7 @@ local detailed, details_at
 
 for index = 1, total do
     local key, ask, answer = keys[index], asks[index], nil
-    local amount, count_seen, token, terms, key_ends_ms, its_stamp, field, at =
+    local amount, count_seen, token, terms, key_ends_ms, its_repl_id, field, at =
         read('<dddddc15s', ask)
     local request, note
     if key_ends_ms > 0 then
@@ -26,7 +26,7 @@ for index = 1, total do
     if at <= #ask then
         detailed, details_at = ask, at
     end
-    local counts = amount > 0 and its_stamp == stamp
+    local counts = amount > 0 and its_repl_id == repl_id
         and not (held and (held[field] or held[request]))
         and not (request and call('HEXISTS', key .. ':keys', request) == 1)
         and call('HGET', key, ':counts')

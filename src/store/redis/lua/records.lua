@@ -7,7 +7,7 @@ local SWEEP_INTERVAL_MS = 3600000
 
 local function counter_record(name, counter)
     return {
-        kind = COUNTER, name = name, families = counter.families, period = counter.period,
+        kind = COUNTER, name = name, groups = counter.groups, period = counter.period,
         next = counter.next, ceiling = counter.written, ledger_first = counter.ledger_first,
         block_first = counter.block_first, block_end = counter.block_end,
         ends_ms = counter.ends_ms, keep = counter.keep, used_ms = counter.day * DAY_MS,
@@ -16,8 +16,8 @@ local function counter_record(name, counter)
     }
 end
 
-local function floor_record(family, period, floor, ceiling)
-    return { kind = FLOOR, name = family, period = period, next = floor, ceiling = ceiling }
+local function floor_record(group, period, floor, ceiling)
+    return { kind = FLOOR, name = group, period = period, next = floor, ceiling = ceiling }
 end
 
 -- By the first letter of a field.
@@ -27,7 +27,7 @@ local READERS = {
     end,
     h = function(shard, name, value)
         local model = Counter.decode(shard, 'h' .. name, value)
-        return floor_record(model.families, model.period, model.next, model.written)
+        return floor_record(model.groups, model.period, model.next, model.written)
     end,
     f = function(_, name, value)
         local floor = cjson.decode(value)
@@ -62,9 +62,9 @@ function Records.get(shard, ask)
     if counter then
         return { records = { counter_record(ask.name, counter) } }
     end
-    counter = Counter.unseen(shard, ask.period, ask.families)
+    counter = Counter.unseen(shard, ask.period, ask.groups)
     if counter and counter.next > ZERO then
-        return { records = { floor_record(ask.families, ask.period, counter.next, counter.next) } }
+        return { records = { floor_record(ask.groups, ask.period, counter.next, counter.next) } }
     end
     return { pruned = not counter }
 end
@@ -86,9 +86,9 @@ function Records.head_start(shard, ask)
     return {}
 end
 
-local function raise_mark(shard, family, period)
-    if period > Shard.get(shard, 'p' .. family, -1) then
-        Shard.write(shard, false, 'p' .. family, integer(period))
+local function raise_mark(shard, group, period)
+    if period > Shard.get(shard, 'p' .. group, -1) then
+        Shard.write(shard, false, 'p' .. group, integer(period))
     end
 end
 
@@ -132,7 +132,7 @@ local WRITERS = {
                 found.ends_ms = record.ends_ms
             end
         elseif not found or mode ~= 'if-new' then
-            counter = found or Counter.unseen(shard, record.period, record.families)
+            counter = found or Counter.unseen(shard, record.period, record.groups)
             if counter then
                 raise_counter(shard, counter, record, mode)
             end
@@ -210,8 +210,8 @@ local function prune_field(shard, hash, field, value, now_ms)
             return
         end
         if letter == 'c' or counter.next > ZERO then
-            for family in string.gmatch(counter.families, '[^,]+') do
-                raise_mark(shard, family, counter.period)
+            for group in string.gmatch(counter.groups, '[^,]+') do
+                raise_mark(shard, group, counter.period)
             end
         end
     elseif letter ~= 'k' or now_ms < select(3, cmsgpack.unpack(value)) then

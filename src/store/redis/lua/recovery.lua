@@ -1,4 +1,5 @@
--- Rule 7, and the making of a store: a shard is halted, raised, and resumed under a new roll.
+-- Rule 7, and the making of a store: a shard is halted, raised, and resumed under a new replica
+-- set.
 local Recovery = {}
 
 function Recovery.identify(shard)
@@ -16,20 +17,20 @@ function Recovery.stop(shard, ask)
     return {}
 end
 
--- `halted_by` ties the steps to one caller and one stamp: if the server lost some of the raises,
--- the shard cannot be resumed.
+-- `halted_by` ties the steps to one caller and one replication id: if the server lost some of the
+-- raises, the shard cannot be resumed.
 function Recovery.halt(shard, ask)
     if shard and ask.only_if_missing then
         return { exists = true }
     end
-    shard = shard or { key = KEYS[1], stamp = stamp, generation = 0, recovered = 0, count = 0,
+    shard = shard or { key = KEYS[1], repl_id = repl_id, generation = 0, recovered = 0, count = 0,
                        confirmed = 0, dirty = 0, token = 0, since = 0,
                        stop = { kind = ask.new_as } }
     if shard.id ~= ask.identity.id then
         shard.id, ask.identity.created_ms = ask.identity.id, ask.identity.created_ms or server_ms()
         Shard.write(shard, false, ':identity', cjson.encode(ask.identity))
     end
-    shard.halted_by, shard.stop = stamp .. ask.host, shard.stop or { kind = 'halted' }
+    shard.halted_by, shard.stop = repl_id .. ask.host, shard.stop or { kind = 'halted' }
     Shard.save(shard, false)
     return { identity = Shard.get(shard, ':identity') }
 end
@@ -39,9 +40,10 @@ function Recovery.resume(shard, ask)
         Catalog.write(shard, 0, ask.entries)
     end
     Shard.count_ledger(shard, true)
-    Roll.save(shard, Roll.new(ask.server, Shard.get(shard, ':identity').lease_ms, {}), {}, false)
+    local lease_ms = Shard.get(shard, ':identity').lease_ms
+    ReplicaSet.save(shard, ReplicaSet.new(ask.server, lease_ms, {}), {}, false)
     shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
     shard.stop, shard.halted_by, shard.immediate = nil, nil, nil
-    Stamp.adopt(shard, shard.stamp == stamp and 'unbroken' or 'recovery')
+    Check.adopt(shard, shard.repl_id == repl_id and 'unbroken' or 'recovery')
     return {}
 end

@@ -1,12 +1,12 @@
 -- Every other reservation, and the request keys of the usual ones. An answer packs the outcome, the
 -- shard's count and confirmed count, the first serial, the amount, the write to wait for, wishes,
--- and any earlier note. The one that asks for tending is a letter alone.
-local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, TEND = 'i', 'r', 'w', 'e', 'p', 'g', 't'
+-- and any earlier note. The one that asks for checking is a letter alone.
+local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, CHECK = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 
 local function read_details(ask)
     local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
-        families = struct.unpack('<c1c1c19c19ddddddds', ask.details)
+        groups = struct.unpack('<c1c1c19c19ddddddds', ask.details)
     local quick = ask.amount > 0
     return {
         token = ask.token, field = ask.field, count_seen = ask.count_seen, terms = ask.terms,
@@ -15,7 +15,7 @@ local function read_details(ask)
         amount = quick and ask.amount or amount, least = quick and ask.amount or least,
         block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
         daily = daily == 'd', start = start, limit = limit, headroom = headroom, period = period,
-        ends_ms = ends_ms, keep = keep, now_ms = now_ms, families = families,
+        ends_ms = ends_ms, keep = keep, now_ms = now_ms, groups = groups,
     }
 end
 
@@ -137,13 +137,13 @@ local function reserve(shard, ask)
     local counter, wishes = shard.counters[ask.field] or Counter.load(shard, ask.field), 0
     ask.begins = not counter
     if not counter then
-        counter = Counter.unseen(shard, ask.period, ask.families)
+        counter = Counter.unseen(shard, ask.period, ask.groups)
         if not counter then
             return reply(shard, PRUNED, ZERO, 0, 0, 0)
         end
         if not ask.ledger and higher(counter.next, ask.start) >= counter.written
             and Counter.head_start(shard, ask) then
-            counter, wishes = Counter.unseen(shard, ask.period, ask.families), HEAD_STARTS
+            counter, wishes = Counter.unseen(shard, ask.period, ask.groups), HEAD_STARTS
         end
     end
     if counter.ledger_first ~= '' and not ask.ledger then
@@ -167,12 +167,12 @@ local shards = {}
 local function attend(key, ask)
     local shard = shards[key] or Shard.load(key)
     if not Shard.is_as_seen(shard, ask.token, ask.count_seen) then
-        return TEND
+        return CHECK
     end
     shards[key], shard.counters = shard, shard.counters or {}
     if ask.ledger and not shard.ledger then
         if not Shard.ledger_is_whole(shard) then
-            return TEND
+            return CHECK
         end
         shard.ledger = { fields = {}, last_asks = {} }
     end

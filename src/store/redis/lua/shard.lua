@@ -21,7 +21,7 @@ local function integer(number)
 end
 
 -- The token is a number that sums up the state, by way of the text in ":token". A host that brings
--- another one has to have the shard tended.
+-- another one has to have the shard checked.
 local function token_of(text)
     return tonumber('0x' .. sub(redis.sha1hex(text), 1, 13))
 end
@@ -37,7 +37,7 @@ function Shard.load(key)
     local counts = #found[2] == COUNTS_SIZE and found[2]
         or found[2] .. struct.pack('<d', token_of(found[1])) -- some were stored without it
     shard.count, shard.confirmed, shard.dirty, shard.token = struct.unpack(COUNTS, counts)
-    shard.key = key
+    shard.key, shard.repl_id = key, shard.stamp
     return shard
 end
 
@@ -60,9 +60,9 @@ end
 
 function Shard.save(shard, vital)
     local summary = shard.stop and 'stopped'
-        or format('%s:%d:%d:%s', shard.stamp, shard.generation, shard.recovered, shard.id)
+        or format('%s:%d:%d:%s', shard.repl_id, shard.generation, shard.recovered, shard.id)
     local state = {
-        id = shard.id, stamp = shard.stamp, generation = shard.generation, since = shard.since,
+        id = shard.id, stamp = shard.repl_id, generation = shard.generation, since = shard.since,
         cause = shard.cause, jumped_at = shard.jumped_at, recovered = shard.recovered,
         immediate = shard.immediate, stop = shard.stop, halted_by = shard.halted_by,
     }
@@ -75,9 +75,10 @@ function Shard.stop(shard, kind, detail)
     Shard.save(shard, true)
 end
 
--- Whether it is running under this server's stamp, and is as the host last saw it, or later.
+-- Whether it is running under this server's replication id, and is as the host last saw it, or
+-- later.
 function Shard.is_as_seen(shard, token, count_seen)
-    return shard and shard.token == token and shard.stamp == stamp and shard.count >= count_seen
+    return shard and shard.token == token and shard.repl_id == repl_id and shard.count >= count_seen
 end
 
 -- In few calls, though Lua can pass only so many arguments to each.

@@ -9,7 +9,7 @@ enum { DEFAULT_LEASE_SECONDS = 180, SEEDS_MAX = 64 };
 
 static const struct scheme {
     const char *name;
-    bz_layout layout;
+    bz_deployment deployment;
     bool tls;
     int port; /* 0 for a Unix socket */
 } SCHEMES[] = {
@@ -82,7 +82,7 @@ static bizid_status parse_hosts(const char *text, int default_port, bz_address *
 {
     g_auto(GStrv) hosts = g_strsplit(text, ",", -1);
     guint count = g_strv_length(hosts);
-    if (count > 1 && address->layout == BZ_STANDALONE) {
+    if (count > 1 && address->deployment == BZ_STANDALONE) {
         return refuse(error, "names several hosts; that takes redis+sentinel:// or "
                              "redis+cluster://");
     }
@@ -156,7 +156,7 @@ static bizid_status parse_place(const struct scheme *scheme, char *hosts, char *
         return BIZID_OK;
     }
     BZ_TRY(parse_hosts(hosts, scheme->port, address, error));
-    if (scheme->layout != BZ_SENTINEL) {
+    if (scheme->deployment != BZ_SENTINEL) {
         return parse_database(path, address, error);
     }
     if (!path || !*path || *path == '/' || strchr(path, '@')) {
@@ -175,7 +175,7 @@ static bizid_status check_options(const bz_address *address, bizid_error *error)
     if (address->key && !address->cert) {
         return refuse(error, "gives key= without cert=");
     }
-    if (address->layout == BZ_CLUSTER && address->database != 0) {
+    if (address->deployment == BZ_CLUSTER && address->database != 0) {
         return refuse(error, "gives a database number, but a Cluster has only database 0");
     }
     return BIZID_OK;
@@ -217,7 +217,7 @@ bizid_status bz_address_parse(const char *url, bz_address *address, bizid_error 
         return refuse(error, "must begin with redis://, rediss://, unix://, redis+sentinel:// or "
                              "redis+cluster://");
     }
-    address->layout = scheme->layout;
+    address->deployment = scheme->deployment;
     address->tls = scheme->tls;
 
     rest += strlen("//");

@@ -5,7 +5,7 @@
 #include <bizid/bizid.h>
 #include <glib.h>
 
-typedef enum bz_layout { BZ_STANDALONE, BZ_SENTINEL, BZ_CLUSTER } bz_layout;
+typedef enum bz_deployment { BZ_STANDALONE, BZ_SENTINEL, BZ_CLUSTER } bz_deployment;
 
 typedef struct bz_login {
     char *user;
@@ -14,7 +14,7 @@ typedef struct bz_login {
 } bz_login;
 
 typedef struct bz_address {
-    bz_layout layout;
+    bz_deployment deployment;
     GPtrArray *seeds; /* "host:port", or the path of a socket */
     char *primary_name;
     unsigned database;

@@ -118,9 +118,9 @@ json_t *bz_script_serial(uint64_t serial)
     return json_sprintf(BZ_SERIAL_FORMAT, serial);
 }
 
-json_t *bz_script_stamp(uint64_t stamp)
+json_t *bz_script_repl_id(uint64_t repl_id)
 {
-    return json_sprintf(BZ_STAMP_FORMAT, stamp);
+    return json_sprintf(BZ_REPL_ID_FORMAT, repl_id);
 }
 
 uint64_t bz_parse_serial(const char *text)
@@ -128,9 +128,9 @@ uint64_t bz_parse_serial(const char *text)
     return text ? g_ascii_strtoull(text, NULL, 10) : 0;
 }
 
-uint64_t bz_parse_stamp(const char *replication_id)
+uint64_t bz_parse_repl_id(const char *replication_id)
 {
-    char digits[BZ_STAMP_DIGITS + 1];
+    char digits[BZ_REPL_ID_DIGITS + 1];
     g_strlcpy(digits, replication_id, sizeof digits);
     return g_ascii_strtoull(digits, NULL, 16);
 }

@@ -32,13 +32,13 @@ const char *bz_member_text(const json_t *object, const char *name);
 int64_t bz_member_number(const json_t *object, const char *name);
 bool bz_member_flag(const json_t *object, const char *name);
 
-/* Scripts take serials as 19 digits, and stamps as the first 15 of a replication id. */
+/* Scripts take serials as 19 digits, and replication ids as the first 15 of a replication id. */
 #define BZ_SERIAL_FORMAT "%019" G_GUINT64_FORMAT
-#define BZ_STAMP_FORMAT "%015" G_GINT64_MODIFIER "x"
-enum { BZ_STAMP_DIGITS = 15 };
+#define BZ_REPL_ID_FORMAT "%015" G_GINT64_MODIFIER "x"
+enum { BZ_REPL_ID_DIGITS = 15 };
 json_t *bz_script_serial(uint64_t serial);
-json_t *bz_script_stamp(uint64_t stamp);
+json_t *bz_script_repl_id(uint64_t repl_id);
 uint64_t bz_parse_serial(const char *text);
-uint64_t bz_parse_stamp(const char *replication_id);
+uint64_t bz_parse_repl_id(const char *replication_id);
 
 #endif

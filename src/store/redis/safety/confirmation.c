@@ -13,11 +13,11 @@ enum {
 void bz_confirmation_begin(bz_confirmation *confirmation, const bz_primary *primary,
                            bz_urgency urgency)
 {
-    const bz_visit *visit = &primary->last;
+    const bz_primary_state *state_then = &primary->last;
     int64_t now = g_get_monotonic_time();
     int64_t forked_at = confirmation->forked_at;
-    if (bz_disk_forks(visit->disk)) {
-        int64_t rested = visit->disk == BZ_DISK_SNAPSHOTS ? visit->seconds_since_save
+    if (bz_disk_forks(state_then->disk)) {
+        int64_t rested = state_then->disk == BZ_DISK_SNAPSHOTS ? state_then->seconds_since_save
                          : forked_at                      ? (now - forked_at) / G_USEC_PER_SEC
                                                           : SECONDS_BETWEEN_FORKS;
         if (urgency == BZ_SOON && rested >= 0 && rested < SECONDS_BETWEEN_FORKS) {
@@ -26,8 +26,8 @@ void bz_confirmation_begin(bz_confirmation *confirmation, const bz_primary *prim
         forked_at = now;
     }
     *confirmation = (bz_confirmation){.active = true,
-                                      .of = *visit,
-                                      .disk = bz_disk_wait_for(visit->disk, visit->former_disk),
+                                      .of = *state_then,
+                                      .disk = bz_disk_wait_for(state_then->disk, state_then->former_disk),
                                       .begun_at = now,
                                       .forked_at = forked_at};
 }
@@ -51,16 +51,16 @@ void bz_confirmation_delay(bz_redis *redis, const bz_primary *primary,
 }
 
 /* Each is asked itself: WAIT only counts, and would let a newcomer stand in for a missing one. */
-static bizid_status ask_replicas(bz_redis *redis, const bz_primary *primary, const bz_visit *of,
+static bizid_status ask_replicas(bz_redis *redis, const bz_primary *primary, const bz_primary_state *of,
                                  bizid_error *error)
 {
     const char *run = NULL;
     json_t *replica = NULL;
-    json_object_foreach (primary->roll, run, replica) {
+    json_object_foreach (primary->replica_set, run, replica) {
         const char *place = bz_member_text(replica, "address");
         bz_probe probe;
         if (bz_probe_replica(&redis->network, place, &probe, NULL) != BIZID_OK ||
-            !bz_probe_holds(&probe, run, of->stamp, of->offset)) {
+            !bz_probe_holds(&probe, run, of->repl_id, of->offset)) {
             return bz_fail(error, BIZID_NOT_READY,
                            "the replica at %s has not confirmed a write, and could still be "
                            "promoted. Running hosts drop it after %d seconds; if it is gone for "
@@ -77,7 +77,7 @@ bool bz_confirmation_is_held(bz_redis *redis, bz_primary *primary, bz_confirmati
         return true;
     }
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        confirmation->of.unconfirmed[shard] &= primary->has_roll[shard];
+        confirmation->of.unconfirmed[shard] &= primary->has_replica_set[shard];
     }
     bizid_error cause;
     bizid_status status =
@@ -105,8 +105,8 @@ static void take_mark(bz_redis *redis, unsigned shard, const json_t *result)
 {
     bz_shard *state = &redis->shards[shard];
     bz_notice_set(&state->delay, NULL);
-    if (bz_member_flag(result, "tend")) {
-        bz_shard_want_tending(redis, shard);
+    if (bz_member_flag(result, "check")) {
+        bz_shard_want_checking(redis, shard);
     } else if (state->wanted_count <= redis->memory.shards[shard].confirmed_count) {
         state->urgency = BZ_UNHURRIED;
     }
@@ -114,7 +114,7 @@ static void take_mark(bz_redis *redis, unsigned shard, const json_t *result)
 
 void bz_confirmation_mark(bz_redis *redis, const bz_primary *primary, bz_confirmation *confirmation)
 {
-    const bz_visit *of = &confirmation->of;
+    const bz_primary_state *of = &confirmation->of;
     g_auto(bz_round) round = {.counts = of->counts};
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
@@ -125,7 +125,7 @@ void bz_confirmation_mark(bz_redis *redis, const bz_primary *primary, bz_confirm
     pthread_mutex_unlock(&redis->lock);
 
     bizid_error cause;
-    json_t *ask = json_pack("{so}", "stamp", bz_script_stamp(of->stamp));
+    json_t *ask = json_pack("{so}", "repl_id", bz_script_repl_id(of->repl_id));
     bizid_status status = bz_operate_round(redis, (bz_operation){.name = "confirm", .ask = ask},
                                            &round, bz_network_deadline(&redis->network), &cause);
     confirmation->active = false;

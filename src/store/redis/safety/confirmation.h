@@ -1,5 +1,5 @@
-/* Rule 2: confirming all that was written by the time of a visit. It never waits, so one slow
- * disk or missing replica holds up no other primary. Only the steward's thread does it. */
+/* Rule 2: confirming all that was written by the time of a check. It never waits, so one slow
+ * disk or missing replica holds up no other primary. Only the monitor's thread does it. */
 #ifndef BZ_STORE_REDIS_SAFETY_CONFIRMATION_H
 #define BZ_STORE_REDIS_SAFETY_CONFIRMATION_H
 
@@ -7,7 +7,7 @@
 
 typedef struct bz_confirmation {
     bool active;
-    bz_visit of;
+    bz_primary_state of;
     bz_disk_wait disk;
     int64_t begun_at;
     int64_t held_at; /* when every place was found to hold it, or 0 */
@@ -15,11 +15,11 @@ typedef struct bz_confirmation {
     int64_t forked_at;
 } bz_confirmation;
 
-/* Begins one for the primary's latest visit, unless it would be a fork that can wait. */
+/* Begins one for the primary's latest check, unless it would be a fork that can wait. */
 void bz_confirmation_begin(bz_confirmation *confirmation, const bz_primary *primary,
                            bz_urgency urgency);
 
-/* Whether the disk and the replicas on the roll hold it; if not, call again at `look_at`. A
+/* Whether the disk and the replicas in the replica set hold it; if not, call again at `look_at`. A
  * failure ends it, and `look_at` is then the time for another. */
 bool bz_confirmation_is_held(bz_redis *redis, bz_primary *primary, bz_confirmation *confirmation);
 

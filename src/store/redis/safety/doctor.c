@@ -13,7 +13,7 @@ typedef struct examination {
     bz_redis *redis;
     json_t *findings;
     bz_endpoint *primary;
-    bz_server_survey survey;
+    bz_server_info server;
 } examination;
 
 G_GNUC_PRINTF(5, 6)
@@ -88,7 +88,7 @@ static void examine_disk(const examination *self)
                                "fork, and gapless series are refused",
                                USE_A_LOG},
     };
-    bz_disk disk = self->survey.disk;
+    bz_disk disk = self->server.disk;
     find(self, DISKS[disk].level, "persistence", DISKS[disk].advice, "Redis at %s %s.",
          self->primary->place, DISKS[disk].message);
 }
@@ -117,7 +117,7 @@ static bizid_status examine_eviction(const examination *self, bizid_error *error
 static bizid_status examine_commands(const examination *self, unsigned shard, bizid_error *error)
 {
     json_auto_t *result = NULL;
-    bz_disk disk = self->survey.disk;
+    bz_disk disk = self->server.disk;
     const char *fork = disk == BZ_DISK_SNAPSHOTS ? "BGSAVE"
                        : bz_disk_is_prompt(disk) ? NULL
                                                  : "BGREWRITEAOF";
@@ -137,7 +137,7 @@ static bizid_status examine_commands(const examination *self, unsigned shard, bi
 static void examine_replica(const examination *self, const char *run, const json_t *replica)
 {
     const char *place = bz_member_text(replica, "address");
-    if (!json_object_get(json_object_get(self->survey.facts, "attached"), run)) {
+    if (!json_object_get(json_object_get(self->server.facts, "attached"), run)) {
         g_autofree char *advice = g_strdup_printf(
             "Bring it back or, if it is gone for good, run \"bizid recover --forget-replica "
             "%s\".%s",
@@ -161,24 +161,24 @@ static void examine_replica(const examination *self, const char *run, const json
 static bizid_status examine_replicas(const examination *self, unsigned shard, bizid_error *error)
 {
     json_auto_t *result = NULL;
-    BZ_TRY(bz_operate(self->redis, (bz_operation){.name = "roll", .when_stopped = true}, shard,
+    BZ_TRY(bz_operate(self->redis, (bz_operation){.name = "replicas", .when_stopped = true}, shard,
                       &result, NULL, error));
-    json_t *roll = json_object_get(result, "replicas");
+    json_t *replica_set = json_object_get(result, "replicas");
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach (roll, name, value) {
+    json_object_foreach (replica_set, name, value) {
         examine_replica(self, name, value);
     }
-    json_object_foreach (self->survey.unreachable, name, value) {
+    json_object_foreach (self->server.unreachable, name, value) {
         find(self, "problem", "replicas",
              "Let hosts reach each replica at the address that it announces, with the same login.",
              "This host cannot ask the replica at %s what it holds, so a failover to it would stop "
              "the store: %s.",
              name, json_string_value(value));
     }
-    if (json_object_size(roll) + json_object_size(self->survey.unreachable) == 0) {
+    if (json_object_size(replica_set) + json_object_size(self->server.unreachable) == 0) {
         find(self, "warning", "replicas", "For failover, add a replica and Sentinel.",
-             "Redis at %s has no replica on its roll, so issuing pauses while it is down.",
+             "Redis at %s has no replica in its replica set, so issuing pauses while it is down.",
              self->primary->place);
     }
     return BIZID_OK;
@@ -187,10 +187,10 @@ static bizid_status examine_replicas(const examination *self, unsigned shard, bi
 static bizid_status examine_primary(examination *self, const bz_topology *polled,
                                     bizid_error *error)
 {
-    g_auto(bz_server_survey) survey = {0};
+    g_auto(bz_server_info) server = {0};
     BZ_TRY(
-        bz_server_survey_take(&self->redis->network, self->primary, polled, NULL, &survey, error));
-    self->survey = survey;
+        bz_server_info_read(&self->redis->network, self->primary, polled, NULL, &server, error));
+    self->server = server;
     unsigned shard = 0;
     unsigned held = 0;
     for (unsigned each = 0; each < BZ_REDIS_SHARDS; each++) {
@@ -199,12 +199,12 @@ static bizid_status examine_primary(examination *self, const bz_topology *polled
             held += each < BZ_SHARDS;
         }
     }
-    if (!bz_member_flag(survey.facts, "named")) {
+    if (!bz_member_flag(server.facts, "named")) {
         find(self, "problem", "failover", "Bring the others back.",
              "Redis at %s is not known to be the primary: %s.", self->primary->place,
              polled->doubt.message);
     }
-    if (self->redis->network.address.layout == BZ_CLUSTER) {
+    if (self->redis->network.address.deployment == BZ_CLUSTER) {
         find(self, "ok", "cluster", NULL, "Redis at %s holds %u of the %d shards.",
              self->primary->place, held, BZ_SHARDS);
     }
@@ -217,7 +217,7 @@ static bizid_status examine_primary(examination *self, const bz_topology *polled
 bizid_status bz_redis_examine(bz_store *store, json_t *findings, bizid_error *error)
 {
     examination self = {.redis = bz_redis_of(store), .findings = findings};
-    BZ_TRY(bz_redis_tend_all(self.redis, error));
+    BZ_TRY(bz_redis_check_all(self.redis, error));
     bizid_error state;
     bz_shards stopped = 0;
     bizid_status status = store->ops->health(store, &stopped, &state);

@@ -1,11 +1,11 @@
 /* Before a host goes, it confirms the ceilings that it began to raise, so that the next caller
- * need not wait; and the last running host ends the roll's lease. All of it may fail harmlessly. */
+ * need not wait; and the last running host ends the replica set's lease. All of it may fail harmlessly. */
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
 
-/* With no running host, commands keep the roll up to date, at most this often. */
-enum { TEND_AFTER_MS = 250 };
+/* With no running host, commands keep the replica set up to date, at most this often. */
+enum { CHECK_AFTER_MS = 250 };
 
 static bool is_worth_confirming(const bz_shard *shard)
 {
@@ -64,7 +64,7 @@ static void end_lease(bz_redis *redis)
         bz_member_number(hosts.results[BZ_CATALOG], "hosts") > 0) {
         return;
     }
-    if (bz_redis_tend_all(redis, NULL) == BIZID_OK && find_releasable(redis, &round) &&
+    if (bz_redis_check_all(redis, NULL) == BIZID_OK && find_releasable(redis, &round) &&
         run(redis, (bz_operation){.name = "release"}, &round) &&
         bz_confirm_round(redis, &round, BZ_NOW, NULL) == BIZID_OK) {
         run(redis, (bz_operation){.name = "release", .ask = json_pack("{sb}", "confirmed", true)},
@@ -76,11 +76,11 @@ void bz_redis_leave(bz_redis *redis)
 {
     redis->leaving = true;
     pthread_mutex_lock(&redis->lock);
-    bool overdue = redis->heard && !redis->steward &&
-                   ABS(g_get_real_time() / 1000 - redis->memory.looked_ms) > TEND_AFTER_MS;
+    bool overdue = redis->heard && !redis->monitor &&
+                   ABS(g_get_real_time() / 1000 - redis->memory.looked_ms) > CHECK_AFTER_MS;
     pthread_mutex_unlock(&redis->lock);
     if (overdue) {
-        bz_redis_tend_all(redis, NULL);
+        bz_redis_check_all(redis, NULL);
     }
     bz_redis_finish_confirming(redis);
     end_lease(redis);

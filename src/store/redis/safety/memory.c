@@ -111,24 +111,24 @@ bizid_status bz_memory_load(const char *directory, bz_memory *memory, bizid_erro
     return lock_and_read(directory, false, &lock, memory, error);
 }
 
-/* Confirmed counts only rise from stamp to stamp, but a crash can take a plain count back. */
+/* Confirmed counts only rise from replication id to replication id, but a crash can take a plain count back. */
 static void merge_shard(bz_seen *stored, const bz_seen *mine, const bz_seen *before)
 {
     if (mine->recovered != stored->recovered) {
         *stored = mine->recovered > stored->recovered ? *mine : *stored;
         return;
     }
-    if (mine->stamp == stored->stamp) {
+    if (mine->repl_id == stored->repl_id) {
         stored->count = MAX(stored->count, mine->count);
-    } else if (mine->stamp != before->stamp) {
-        stored->stamp = mine->stamp;
+    } else if (mine->repl_id != before->repl_id) {
+        stored->repl_id = mine->repl_id;
         stored->count = mine->count;
     }
-    if (mine->stamp == stored->stamp) {
+    if (mine->repl_id == stored->repl_id) {
         stored->generation = mine->generation;
     }
     if (mine->confirmed_count > stored->confirmed_count) {
-        stored->confirmed_stamp = mine->confirmed_stamp;
+        stored->confirmed_repl_id = mine->confirmed_repl_id;
         stored->confirmed_count = mine->confirmed_count;
     }
 }
@@ -154,7 +154,7 @@ bizid_status bz_memory_save(const char *directory, const bz_memory *memory, cons
     if (!claim(&stored, memory, before)) {
         return BIZID_OK;
     }
-    stored.tended_ms = MAX(stored.tended_ms, memory->tended_ms);
+    stored.checked_ms = MAX(stored.checked_ms, memory->checked_ms);
     stored.looked_ms =
         memory->looked_ms != before->looked_ms ? memory->looked_ms : stored.looked_ms;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {

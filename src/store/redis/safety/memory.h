@@ -15,9 +15,9 @@ typedef struct bz_identity {
 typedef struct bz_seen {
     uint64_t recovered;
     uint64_t generation;
-    uint64_t stamp;
+    uint64_t repl_id;
     uint64_t count;
-    uint64_t confirmed_stamp;
+    uint64_t confirmed_repl_id;
     uint64_t confirmed_count;
     uint64_t unused[2];
 } bz_seen;
@@ -25,7 +25,7 @@ typedef struct bz_seen {
 typedef struct bz_memory {
     char signature[16];
     bz_identity identity;
-    int64_t tended_ms; /* when this host last found the store in order, by the server's clock */
+    int64_t checked_ms; /* when this host last found the store in order, by the server's clock */
     int64_t looked_ms; /* the same, by its own */
     uint64_t catalog_recovered;
     uint64_t catalog_length;

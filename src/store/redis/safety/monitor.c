@@ -10,19 +10,19 @@ enum {
     TICKS_PER_LEASE = 12,
     WATCHFUL_TICK_US = 250000, /* while something waits, or is stopped */
     PROBE_US = 100000,         /* while a primary is away */
-    BREATH_US = 10000,         /* between visits that callers ask for */
+    BREATH_US = 10000,         /* between checks that callers ask for */
     RUNNING_AFTER_US = 1000000 /* a host that is gone sooner takes no lease */
 };
 
-typedef struct ward {
+typedef struct watch {
     bz_primary primary;
     bz_confirmation confirmation;
-    int64_t visited_at;
+    int64_t checked_at;
     int64_t tick_at;
     bool deferred; /* a fork that can wait, until the next tick */
-} ward;
+} watch;
 
-typedef struct bz_steward {
+typedef struct bz_monitor {
     bz_redis *redis;
     pthread_t thread;
     pthread_cond_t woken;
@@ -31,12 +31,12 @@ typedef struct bz_steward {
     int64_t started_at;
     int64_t attended_at;
     int64_t saved_at;
-    GHashTable *wards; /* by endpoint */
-} bz_steward;
+    GHashTable *watches; /* by endpoint */
+} bz_monitor;
 
 /* What callers want of one primary. */
 typedef struct demand {
-    bool tending;
+    bool checking;
     bool away;
     bool troubled;
     bz_urgency urgency;
@@ -49,7 +49,7 @@ static demand demand_on(bz_redis *redis, const bz_endpoint *primary)
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const bz_shard *state = &redis->shards[shard];
         if (bz_shard_primary(redis, shard) == primary) {
-            sum.tending = sum.tending || state->tend_asked_at > state->tended_at;
+            sum.checking = sum.checking || state->check_asked_at > state->checked_at;
             sum.away = sum.away || state->trouble.status == BIZID_UNAVAILABLE;
             sum.troubled = sum.troubled || state->trouble.status != BIZID_OK;
             sum.urgency = MAX(sum.urgency, state->urgency);
@@ -59,53 +59,53 @@ static demand demand_on(bz_redis *redis, const bz_endpoint *primary)
     return sum;
 }
 
-static void free_ward(void *item)
+static void free_watch(void *item)
 {
-    json_decref(((ward *)item)->primary.roll);
+    json_decref(((watch *)item)->primary.replica_set);
     g_free(item);
 }
 
 /* One for each server that holds a shard. While none is known, there is one with no endpoint. */
-static GPtrArray *current_wards(bz_steward *steward)
+static GPtrArray *current_watches(bz_monitor *monitor)
 {
-    GPtrArray *wards = g_ptr_array_new();
-    pthread_mutex_lock(&steward->redis->lock);
+    GPtrArray *watches = g_ptr_array_new();
+    pthread_mutex_lock(&monitor->redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        bz_endpoint *endpoint = bz_shard_primary(steward->redis, shard);
-        ward *found = g_hash_table_lookup(steward->wards, endpoint);
+        bz_endpoint *endpoint = bz_shard_primary(monitor->redis, shard);
+        watch *found = g_hash_table_lookup(monitor->watches, endpoint);
         if (!found) {
-            found = g_new0(ward, 1);
+            found = g_new0(watch, 1);
             found->primary.endpoint = endpoint;
-            found->primary.roll = json_object();
-            g_hash_table_insert(steward->wards, endpoint, found);
+            found->primary.replica_set = json_object();
+            g_hash_table_insert(monitor->watches, endpoint, found);
         }
-        if (!g_ptr_array_find(wards, found, NULL)) {
-            g_ptr_array_add(wards, found);
+        if (!g_ptr_array_find(watches, found, NULL)) {
+            g_ptr_array_add(watches, found);
         }
     }
-    pthread_mutex_unlock(&steward->redis->lock);
-    return wards;
+    pthread_mutex_unlock(&monitor->redis->lock);
+    return watches;
 }
 
-static int64_t next_whole_visit(const ward *each, demand wanted)
+static int64_t next_whole_check(const watch *each, demand wanted)
 {
-    int64_t pause = wanted.tending                                 ? BREATH_US
+    int64_t pause = wanted.checking                                 ? BREATH_US
                     : wanted.away                                  ? PROBE_US
                     : wanted.troubled || each->confirmation.active ? WATCHFUL_TICK_US
                                                                    : TICK_US;
-    return MIN(each->tick_at, each->visited_at + pause);
+    return MIN(each->tick_at, each->checked_at + pause);
 }
 
 /* When a confirmation next needs attention, or should begin. */
-static int64_t next_confirming(const ward *each, demand wanted)
+static int64_t next_confirming(const watch *each, demand wanted)
 {
     bool begins = !wanted.away && wanted.urgency > (each->deferred ? BZ_SOON : BZ_UNHURRIED);
     return each->confirmation.active || begins ? each->confirmation.look_at : INT64_MAX;
 }
 
-/* One turn of the loop. The others are polled at most once in it, and only if a visit needs it. */
+/* One turn of the loop. The others are polled at most once in it, and only if a check needs it. */
 typedef struct turn {
-    bz_steward *steward;
+    bz_monitor *monitor;
     bz_topology topology;
     bool polled;
     bool leasing;
@@ -113,7 +113,7 @@ typedef struct turn {
 
 static bizid_status poll_others(turn *now, bizid_error *error)
 {
-    bz_redis *redis = now->steward->redis;
+    bz_redis *redis = now->monitor->redis;
     bz_topology_clear(&now->topology);
     bizid_status status = bz_topology_discover(&redis->network, true, &now->topology, error);
     now->polled = true;
@@ -125,25 +125,25 @@ static bizid_status poll_others(turn *now, bizid_error *error)
     return status;
 }
 
-static bizid_status visit(turn *now, ward *each, demand wanted, bool only_wanted)
+static bizid_status check_watched(turn *now, watch *each, demand wanted, bool only_wanted)
 {
-    bz_steward *steward = now->steward;
-    bz_redis *redis = steward->redis;
+    bz_monitor *monitor = now->monitor;
+    bz_redis *redis = monitor->redis;
     bz_primary *primary = &each->primary;
     int64_t since = g_get_monotonic_time();
     if (!only_wanted) {
-        each->visited_at = since;
+        each->checked_at = since;
         each->deferred = false;
         each->tick_at = now->leasing || redis->store.options.one_shot
                             ? since + CLAMP(primary->lease_ms * 1000 / TICKS_PER_LEASE,
                                             WATCHFUL_TICK_US, TICK_US)
-                            : steward->started_at + RUNNING_AFTER_US;
+                            : monitor->started_at + RUNNING_AFTER_US;
     }
     bizid_error error;
     bizid_status status = BIZID_OK;
-    bz_layout layout = redis->network.address.layout;
-    bool doubtful = !primary->calm || wanted.tending || wanted.away || layout == BZ_SENTINEL ||
-                    (layout == BZ_CLUSTER && !only_wanted);
+    bz_deployment deployment = redis->network.address.deployment;
+    bool doubtful = !primary->calm || wanted.checking || wanted.away || deployment == BZ_SENTINEL ||
+                    (deployment == BZ_CLUSTER && !only_wanted);
     if (doubtful && !now->polled) {
         status = poll_others(now, &error);
     }
@@ -153,27 +153,27 @@ static bizid_status visit(turn *now, ward *each, demand wanted, bool only_wanted
         }
         return BIZID_UNAVAILABLE;
     }
-    if (!steward->identified) {
-        steward->identified = bz_identify(redis, &error) == BIZID_OK;
-        if (!steward->identified) {
+    if (!monitor->identified) {
+        monitor->identified = bz_identify(redis, &error) == BIZID_OK;
+        if (!monitor->identified) {
             bz_note_failure(redis, NULL, since, &error);
             return error.status;
         }
     }
-    return bz_tend(redis, primary, doubtful ? &now->topology : NULL, now->leasing, only_wanted,
+    return bz_check_primary(redis, primary, doubtful ? &now->topology : NULL, now->leasing, only_wanted,
                    &error);
 }
 
 /* Under Sentinel the primary may have been replaced and brought back while a replica was awaited.
- * Only the epoch shows that, so a confirmation ends with another visit. */
-static void finish_confirming(turn *now, ward *each, demand wanted)
+ * Only the epoch shows that, so a confirmation ends with another check. */
+static void finish_confirming(turn *now, watch *each, demand wanted)
 {
-    bz_redis *redis = now->steward->redis;
+    bz_redis *redis = now->monitor->redis;
     bz_confirmation *confirmation = &each->confirmation;
-    if (redis->network.address.layout == BZ_SENTINEL) {
+    if (redis->network.address.deployment == BZ_SENTINEL) {
         now->polled = false;
-        bool visited = visit(now, each, wanted, true) == BIZID_OK;
-        if (!visited || !each->primary.last.named) {
+        bool checked = check_watched(now, each, wanted, true) == BIZID_OK;
+        if (!checked || !each->primary.last.named) {
             confirmation->look_at = g_get_monotonic_time() + PROBE_US;
             bizid_error cause;
             bz_error_set(&cause, BIZID_NOT_READY, "Sentinel does not vouch for the primary: %s",
@@ -186,27 +186,27 @@ static void finish_confirming(turn *now, ward *each, demand wanted)
 }
 
 /* Returns whether a waiting caller may now get further. */
-static bool look_after(turn *now, ward *each)
+static bool watch_primary(turn *now, watch *each)
 {
-    bz_redis *redis = now->steward->redis;
+    bz_redis *redis = now->monitor->redis;
     bz_confirmation *confirmation = &each->confirmation;
     demand wanted = demand_on(redis, each->primary.endpoint);
-    bool whole = g_get_monotonic_time() >= next_whole_visit(each, wanted);
+    bool whole = g_get_monotonic_time() >= next_whole_check(each, wanted);
     bool begins = !confirmation->active && g_get_monotonic_time() >= next_confirming(each, wanted);
     bool was_away = wanted.away;
     bool was_active = confirmation->active;
     if (whole || begins) {
-        bool visited = visit(now, each, wanted, !whole) == BIZID_OK;
+        bool checked = check_watched(now, each, wanted, !whole) == BIZID_OK;
         wanted = demand_on(redis, each->primary.endpoint);
-        bool restamped = each->primary.last.stamp != confirmation->of.stamp;
-        if (visited && (restamped || wanted.urgency == BZ_UNHURRIED)) {
+        bool has_new_id = each->primary.last.repl_id != confirmation->of.repl_id;
+        if (checked && (has_new_id || wanted.urgency == BZ_UNHURRIED)) {
             confirmation->active = false;
             confirmation->look_at = 0;
         }
-        if (!visited && !confirmation->active) {
+        if (!checked && !confirmation->active) {
             confirmation->look_at = g_get_monotonic_time() + PROBE_US;
         }
-        if (visited && !confirmation->active && wanted.urgency != BZ_UNHURRIED &&
+        if (checked && !confirmation->active && wanted.urgency != BZ_UNHURRIED &&
             g_get_monotonic_time() >= confirmation->look_at) {
             bz_confirmation_begin(confirmation, &each->primary, wanted.urgency);
             each->deferred = !confirmation->active;
@@ -220,45 +220,45 @@ static bool look_after(turn *now, ward *each)
 }
 
 /* So that the last host to leave knows that it is the last. */
-static void attend(bz_steward *steward, const GPtrArray *wards)
+static void attend(bz_monitor *monitor, const GPtrArray *watches)
 {
-    for (guint index = 0; index < wards->len; index++) {
-        const bz_primary *primary = &((const ward *)wards->pdata[index])->primary;
+    for (guint index = 0; index < watches->len; index++) {
+        const bz_primary *primary = &((const watch *)watches->pdata[index])->primary;
         int64_t now = g_get_monotonic_time();
-        if (json_object_size(primary->roll) > 0 && primary->calm &&
-            now - steward->attended_at > primary->lease_ms * 1000 / TICKS_PER_LEASE) {
-            steward->attended_at = now;
+        if (json_object_size(primary->replica_set) > 0 && primary->calm &&
+            now - monitor->attended_at > primary->lease_ms * 1000 / TICKS_PER_LEASE) {
+            monitor->attended_at = now;
             g_auto(bz_round) round = bz_round_of(0, true);
-            bz_operate_round(steward->redis, (bz_operation){.name = "attend", .also = ":hosts"},
-                             &round, bz_network_deadline(&steward->redis->network), NULL);
+            bz_operate_round(monitor->redis, (bz_operation){.name = "attend", .also = ":hosts"},
+                             &round, bz_network_deadline(&monitor->redis->network), NULL);
         }
     }
 }
 
-static void save_memory(bz_steward *steward)
+static void save_memory(bz_monitor *monitor)
 {
     bizid_error error;
     int64_t now = g_get_monotonic_time();
-    if (now - steward->saved_at >= PROBE_US) {
-        steward->saved_at = now;
-        bool saved = bz_redis_save_memory(steward->redis, &error) == BIZID_OK;
+    if (now - monitor->saved_at >= PROBE_US) {
+        monitor->saved_at = now;
+        bool saved = bz_redis_save_memory(monitor->redis, &error) == BIZID_OK;
         if (!saved) {
-            bz_store_log(&steward->redis->store, BIZID_LOG_WARNING, "%s", error.message);
-            steward->saved_at += INT64_C(60) * G_USEC_PER_SEC;
+            bz_store_log(&monitor->redis->store, BIZID_LOG_WARNING, "%s", error.message);
+            monitor->saved_at += INT64_C(60) * G_USEC_PER_SEC;
         }
     }
 }
 
 /* Returns when the next is due. */
-static int64_t take_turn(bz_steward *steward)
+static int64_t take_turn(bz_monitor *monitor)
 {
-    bz_redis *redis = steward->redis;
-    turn now = {.steward = steward,
+    bz_redis *redis = monitor->redis;
+    turn now = {.monitor = monitor,
                 .leasing = !redis->store.options.one_shot && !redis->leaving &&
-                           g_get_monotonic_time() - steward->started_at >= RUNNING_AFTER_US};
-    g_autoptr(GPtrArray) wards = current_wards(steward);
-    for (guint index = 0; index < wards->len; index++) {
-        bool progressed = look_after(&now, wards->pdata[index]);
+                           g_get_monotonic_time() - monitor->started_at >= RUNNING_AFTER_US};
+    g_autoptr(GPtrArray) watches = current_watches(monitor);
+    for (guint index = 0; index < watches->len; index++) {
+        bool progressed = watch_primary(&now, watches->pdata[index]);
         pthread_mutex_lock(&redis->lock);
         pthread_cond_broadcast(&redis->changed);
         pthread_mutex_unlock(&redis->lock);
@@ -268,83 +268,83 @@ static int64_t take_turn(bz_steward *steward)
     }
     bz_topology_clear(&now.topology);
     if (now.leasing) {
-        attend(steward, wards);
+        attend(monitor, watches);
     }
-    save_memory(steward);
+    save_memory(monitor);
 
-    g_autoptr(GPtrArray) after = current_wards(steward);
+    g_autoptr(GPtrArray) after = current_watches(monitor);
     int64_t due = INT64_MAX;
     for (guint index = 0; index < after->len; index++) {
-        const ward *each = after->pdata[index];
+        const watch *each = after->pdata[index];
         demand wanted = demand_on(redis, each->primary.endpoint);
-        due = MIN(due, MIN(next_whole_visit(each, wanted), next_confirming(each, wanted)));
+        due = MIN(due, MIN(next_whole_check(each, wanted), next_confirming(each, wanted)));
     }
     return due;
 }
 
 static void *serve(void *context)
 {
-    bz_steward *steward = context;
-    bz_redis *redis = steward->redis;
+    bz_monitor *monitor = context;
+    bz_redis *redis = monitor->redis;
     while (!redis->network.closing) {
-        int64_t due = take_turn(steward);
+        int64_t due = take_turn(monitor);
         pthread_mutex_lock(&redis->lock);
-        while (!steward->is_woken && bz_cond_wait_until(&steward->woken, &redis->lock, due)) {
+        while (!monitor->is_woken && bz_cond_wait_until(&monitor->woken, &redis->lock, due)) {
         }
-        steward->is_woken = false;
+        monitor->is_woken = false;
         pthread_mutex_unlock(&redis->lock);
     }
     return NULL;
 }
 
-static void free_steward(bz_steward *steward)
+static void free_monitor(bz_monitor *monitor)
 {
-    g_hash_table_unref(steward->wards);
-    pthread_cond_destroy(&steward->woken);
-    g_free(steward);
+    g_hash_table_unref(monitor->watches);
+    pthread_cond_destroy(&monitor->woken);
+    g_free(monitor);
 }
 
 static void start(bz_redis *redis)
 {
-    bz_steward *steward = g_new(bz_steward, 1);
-    *steward = (bz_steward){.redis = redis,
+    bz_monitor *monitor = g_new(bz_monitor, 1);
+    *monitor = (bz_monitor){.redis = redis,
                             .started_at = g_get_monotonic_time(),
-                            .wards = g_hash_table_new_full(NULL, NULL, NULL, free_ward)};
-    bz_cond_init(&steward->woken);
-    if (bz_thread_start(&steward->thread, serve, steward)) {
-        redis->steward = steward;
+                            .watches = g_hash_table_new_full(NULL, NULL, NULL, free_watch)};
+    bz_cond_init(&monitor->woken);
+    if (bz_thread_start(&monitor->thread, serve, monitor)) {
+        redis->monitor = monitor;
     } else {
-        free_steward(steward);
+        free_monitor(monitor);
     }
 }
 
-void bz_steward_start_if_running(bz_redis *redis)
+void bz_monitor_start_if_running(bz_redis *redis)
 {
-    if (!redis->steward && !redis->store.options.one_shot) {
+    if (!redis->monitor && !redis->store.options.one_shot) {
         start(redis);
     }
 }
 
-void bz_steward_wake(bz_redis *redis)
+void bz_monitor_wake(bz_redis *redis)
 {
-    if (!redis->steward) {
+    if (!redis->monitor) {
         start(redis);
     }
-    if (redis->steward) {
-        redis->steward->is_woken = true;
-        pthread_cond_signal(&redis->steward->woken);
+    if (redis->monitor) {
+        redis->monitor->is_woken = true;
+        pthread_cond_signal(&redis->monitor->woken);
     }
 }
 
-void bz_steward_stop(bz_redis *redis)
+void bz_monitor_stop(bz_redis *redis)
 {
-    if (!redis->steward) {
+    if (!redis->monitor) {
         return;
     }
     bz_network_abandon(&redis->network);
     pthread_mutex_lock(&redis->lock);
-    bz_steward_wake(redis);
+    bz_monitor_wake(redis);
     pthread_mutex_unlock(&redis->lock);
-    pthread_join(redis->steward->thread, NULL);
-    free_steward(g_steal_pointer(&redis->steward));
+    pthread_join(redis->monitor->thread, NULL);
+    free_monitor(g_steal_pointer(&redis->monitor));
 }

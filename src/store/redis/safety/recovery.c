@@ -1,5 +1,5 @@
 /* Making a store and bringing one back, which are the same steps: halt shards, giving them an
- * identity, then resume them under a new roll. */
+ * identity, then resume them under a new replica set. */
 #include "base/error.h"
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
@@ -20,7 +20,7 @@ static json_t *identity_json(const bz_redis *redis, const bz_identity *identity,
 {
     g_autofree char *secret = g_base64_encode(identity->secret, sizeof identity->secret);
     return json_pack("{si so ss so* sb si}", "format", BZ_FORMAT_VERSION, "id",
-                     bz_script_stamp(identity->id), "secret", secret, "created_ms",
+                     bz_script_repl_id(identity->id), "secret", secret, "created_ms",
                      identity->created_ms ? json_integer(identity->created_ms) : NULL, "fresh",
                      fresh, "lease_ms", (int)redis->network.address.lease_ms);
 }
@@ -45,7 +45,7 @@ static bizid_status find_identity(bz_redis *redis, uint64_t id, json_t **identit
     *identity = NULL;
     for (unsigned shard = 0; !*identity && shard < BZ_REDIS_SHARDS; shard++) {
         json_t *found = json_object_get(round.results[shard], "identity");
-        if (id == 0 || id == bz_parse_stamp(bz_member_text(found, "id"))) {
+        if (id == 0 || id == bz_parse_repl_id(bz_member_text(found, "id"))) {
             *identity = json_incref(found);
         }
     }
@@ -82,20 +82,20 @@ static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new
 static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_topology *polled,
                               bz_round *round, const GPtrArray *catalog, bizid_error *error)
 {
-    g_auto(bz_server_survey) survey = {0};
-    BZ_TRY(bz_server_survey_take(&redis->network, primary, polled, NULL, &survey, error));
-    if (!bz_member_flag(survey.facts, "named")) {
+    g_auto(bz_server_info) server = {0};
+    BZ_TRY(bz_server_info_read(&redis->network, primary, polled, NULL, &server, error));
+    if (!bz_member_flag(server.facts, "named")) {
         return bz_fail(error, BIZID_UNAVAILABLE, "cannot tell whether %s is the primary: %s",
                        primary->place, polled->doubt.message);
     }
     json_t *entries =
         catalog ? bz_entries_to_json((const char *const *)catalog->pdata, catalog->len) : NULL;
-    json_t *ask = json_pack("{so sO so*}", "stamp", bz_script_stamp(survey.stamp), "server",
-                            survey.facts, "entries", entries);
+    json_t *ask = json_pack("{so sO so*}", "repl_id", bz_script_repl_id(server.repl_id), "server",
+                            server.facts, "entries", entries);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "resume", .ask = ask, .also = ":ledger"},
                             round, bz_store_deadline(&redis->store), error));
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        if (bz_member_flag(round->results[shard], "tend")) {
+        if (bz_member_flag(round->results[shard], "check")) {
             return bz_fail(error, BIZID_UNAVAILABLE,
                            "Redis at %s restarted or failed over meanwhile; run this again",
                            primary->place);
@@ -123,9 +123,9 @@ static bizid_status resume_shards(bz_redis *redis, const bz_round *wanted, const
 }
 
 /* Waits until all that is written in these shards is confirmed. */
-static bizid_status settle(bz_redis *redis, const bz_round *wanted, bizid_error *error)
+static bizid_status confirm_shards(bz_redis *redis, const bz_round *wanted, bizid_error *error)
 {
-    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = {0};
     memcpy(round.shards, wanted->shards, sizeof round.shards);
     BZ_TRY(run(redis, "identify", NULL, &round, error));
@@ -145,7 +145,7 @@ static bizid_status resume(bz_redis *redis, bz_shards shards, const GPtrArray *c
     }
     redis->halted &= ~shards;
     redis->catalog_halted = false;
-    return settle(redis, &all, error);
+    return confirm_shards(redis, &all, error);
 }
 
 static bizid_status refuse_existing(const bz_redis *redis, bool whole, bizid_error *error)
@@ -164,10 +164,10 @@ static bizid_status check_servers(bz_redis *redis, bizid_error *error)
     BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
     g_autoptr(GPtrArray) primaries = bz_topology_primaries(&polled);
     for (guint index = 0; index < primaries->len; index++) {
-        g_auto(bz_server_survey) survey = {0};
-        BZ_TRY(bz_server_survey_take(&redis->network, primaries->pdata[index], &polled, NULL,
-                                     &survey, error));
-        if (survey.disk == BZ_DISK_UNKNOWN) {
+        g_auto(bz_server_info) server = {0};
+        BZ_TRY(bz_server_info_read(&redis->network, primaries->pdata[index], &polled, NULL,
+                                     &server, error));
+        if (server.disk == BZ_DISK_UNKNOWN) {
             bz_store_log(&redis->store, BIZID_LOG_WARNING,
                          "Redis at %s denies CONFIG GET, so bizid cannot know what is on its disk, "
                          "and a restart will stop the store; see \"bizid doctor\"",
@@ -266,9 +266,9 @@ bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *cata
 {
     bz_redis *redis = bz_redis_of(store);
     *damage = (bz_damage){0};
-    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(bz_redis_check_all(redis, error));
     BZ_TRY(choose_identity(redis, &damage->secret_lost, error));
-    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(bz_redis_check_all(redis, error));
     bool foreign = false;
     pthread_mutex_lock(&redis->lock);
     bizid_status status = tally_damage(redis, damage, &foreign, error);
@@ -292,7 +292,7 @@ bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error
     g_auto(bz_round) round = bz_round_of(shards, redis->catalog_halted);
     BZ_TRY(halt_round(redis, &round, "missing", error));
     redis->halted |= shards;
-    return bz_redis_tend_all(redis, error);
+    return bz_redis_check_all(redis, error);
 }
 
 bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray *catalog,
@@ -307,17 +307,17 @@ bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray 
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     BZ_TRY(run(redis, "stop", json_pack("{ss ss}", "kind", "retired", "detail", successor), &round,
                error));
-    return settle(redis, &round, error);
+    return confirm_shards(redis, &round, error);
 }
 
 bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    BZ_TRY(bz_redis_tend_all(redis, error));
+    BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     g_autofree char *name = g_utf8_make_valid(replica, -1);
     BZ_TRY(run(redis, "forget", json_pack("{ss}", "replica", name), &round, error));
@@ -330,9 +330,9 @@ bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid
         BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_store_deadline(&redis->store),
                               error));
         return bz_fail(error, BIZID_NOT_FOUND,
-                       "no replica \"%s\" is on the roll; \"bizid doctor\" lists those that are",
+                       "no replica \"%s\" is in the replica set; \"bizid doctor\" lists those that are",
                        replica);
     }
     /* If this is lost, the replica is only waited for again; so nothing need wait for it. */
-    return bz_redis_tend_all(redis, error);
+    return bz_redis_check_all(redis, error);
 }

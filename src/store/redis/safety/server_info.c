@@ -7,10 +7,10 @@
 
 enum { LEAST_MAJOR_VERSION = 7 };
 
-static uint64_t info_stamp(const char *info, const char *name)
+static uint64_t info_repl_id(const char *info, const char *name)
 {
     g_autofree char *id = bz_info_text(info, name);
-    return bz_parse_stamp(id);
+    return bz_parse_repl_id(id);
 }
 
 static void info_run(const char *info, char run[BZ_RUN_ID_SIZE])
@@ -27,25 +27,25 @@ bizid_status bz_probe_replica(bz_network *network, const char *place, bz_probe *
                           BZ_WORDS("INFO", "server", "replication"), &reply, error));
     const char *info = bz_reply_text(reply);
     *probe = (bz_probe){.is_primary = bz_info_is(info, "role", "master"),
-                        .stamp = info_stamp(info, "master_replid"),
+                        .repl_id = info_repl_id(info, "master_replid"),
                         .offset = bz_info_number(info, "slave_repl_offset")};
     info_run(info, probe->run);
     return BIZID_OK;
 }
 
-bool bz_probe_holds(const bz_probe *probe, const char *run, uint64_t stamp, int64_t offset)
+bool bz_probe_holds(const bz_probe *probe, const char *run, uint64_t repl_id, int64_t offset)
 {
-    return g_str_equal(probe->run, run) && !probe->is_primary && probe->stamp == stamp &&
+    return g_str_equal(probe->run, run) && !probe->is_primary && probe->repl_id == repl_id &&
            probe->offset >= offset;
 }
 
-bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_t stamp,
+bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_t repl_id,
                               int64_t *offset, bizid_error *error)
 {
     g_autoptr(redisReply) reply = NULL;
     BZ_TRY(bz_network_ask(network, primary, BZ_WORDS("INFO", "replication"), &reply, error));
     *offset = bz_info_number(bz_reply_text(reply), "master_repl_offset");
-    return info_stamp(bz_reply_text(reply), "master_replid") == stamp
+    return info_repl_id(bz_reply_text(reply), "master_replid") == repl_id
                ? BIZID_OK
                : bz_fail(error, BIZID_UNAVAILABLE, "Redis at %s has just restarted or failed over",
                          primary->place);
@@ -63,7 +63,7 @@ static char *listed(const char *list, const char *name)
     return g_strdup("");
 }
 
-static void note_attached(bz_network *network, const char *line, bz_server_survey *survey)
+static void note_attached(bz_network *network, const char *line, bz_server_info *server)
 {
     g_autofree char *ip = listed(line, "ip=");
     g_autofree char *port = listed(line, "port=");
@@ -71,19 +71,19 @@ static void note_attached(bz_network *network, const char *line, bz_server_surve
     bz_probe probe;
     bizid_error error;
     if (bz_probe_replica(network, place, &probe, &error) != BIZID_OK) {
-        json_object_set_new(survey->unreachable, place, json_string(error.message));
+        json_object_set_new(server->unreachable, place, json_string(error.message));
     } else if (!probe.is_primary) {
-        g_array_append_val(survey->probes, probe);
-        json_object_set_new(json_object_get(survey->facts, "attached"), probe.run,
+        g_array_append_val(server->probes, probe);
+        json_object_set_new(json_object_get(server->facts, "attached"), probe.run,
                             json_string(place));
-        if (strstr(line, "state=online") && probe.stamp == survey->stamp) {
-            json_object_set_new(json_object_get(survey->facts, "online"), probe.run, json_true());
+        if (strstr(line, "state=online") && probe.repl_id == server->repl_id) {
+            json_object_set_new(json_object_get(server->facts, "online"), probe.run, json_true());
         }
     }
 }
 
-static void survey_replicas(bz_network *network, const char *info, json_t *roll,
-                            bz_server_survey *survey)
+static void probe_replicas(bz_network *network, const char *info, json_t *replica_set,
+                            bz_server_info *server)
 {
     for (int index = 0;; index++) {
         g_autofree char *name = g_strdup_printf("slave%d", index);
@@ -91,17 +91,17 @@ static void survey_replicas(bz_network *network, const char *info, json_t *roll,
         if (!*line) {
             break;
         }
-        note_attached(network, line, survey);
+        note_attached(network, line, server);
     }
     const char *run = NULL;
     json_t *replica = NULL;
-    json_object_foreach (roll, run, replica) {
+    json_object_foreach (replica_set, run, replica) {
         bz_probe probe;
-        if (!json_object_get(json_object_get(survey->facts, "attached"), run) &&
+        if (!json_object_get(json_object_get(server->facts, "attached"), run) &&
             bz_probe_replica(network, bz_member_text(replica, "address"), &probe, NULL) ==
                 BIZID_OK &&
             probe.is_primary) {
-            json_object_set_new(json_object_get(survey->facts, "promoted"), probe.run, json_true());
+            json_object_set_new(json_object_get(server->facts, "promoted"), probe.run, json_true());
         }
     }
 }
@@ -117,7 +117,7 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
         return bz_fail(error, BIZID_FAILED, "Redis at %s is too old; bizid needs 7.0 or later",
                        primary->place);
     }
-    if (bz_info_number(info, "cluster_enabled") && network->address.layout != BZ_CLUSTER) {
+    if (bz_info_number(info, "cluster_enabled") && network->address.deployment != BZ_CLUSTER) {
         return bz_fail(error, BIZID_FAILED,
                        "Redis at %s is part of a Cluster; use redis+cluster://", primary->place);
     }
@@ -134,10 +134,10 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
 
 /* A node outlives its process. In a Cluster it has an id; elsewhere it is a port and a directory.
  */
-static bizid_status survey_node(bz_network *network, bz_endpoint *primary, const char *info,
+static bizid_status describe_node(bz_network *network, bz_endpoint *primary, const char *info,
                                 json_t *facts, bizid_error *error)
 {
-    bool cluster = network->address.layout == BZ_CLUSTER;
+    bool cluster = network->address.deployment == BZ_CLUSTER;
     const char *const *questions[] = {
         cluster ? BZ_WORDS("CLUSTER", "MYID") : BZ_WORDS("CONFIG", "GET", "dir"),
         cluster ? BZ_WORDS("CLUSTER", "INFO") : BZ_WORDS("CLIENT", "INFO")};
@@ -169,7 +169,7 @@ static void note_standing(const bz_network *network, bz_endpoint *primary,
 {
     bool named = polled && g_ptr_array_find(polled->named, primary, NULL);
     json_object_set_new(facts, "named", json_boolean(named));
-    if (named && network->address.layout == BZ_SENTINEL) {
+    if (named && network->address.deployment == BZ_SENTINEL) {
         json_object_set_new(facts, "sentinel", json_true());
         json_object_set_new(facts, "epoch", json_integer(polled->epoch));
     }
@@ -178,15 +178,15 @@ static void note_standing(const bz_network *network, bz_endpoint *primary,
     }
 }
 
-bizid_status bz_server_survey_take(bz_network *network, bz_endpoint *primary,
-                                   const bz_topology *polled, json_t *roll,
-                                   bz_server_survey *survey, bizid_error *error)
+bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
+                                   const bz_topology *polled, json_t *replica_set,
+                                   bz_server_info *server, bizid_error *error)
 {
-    *survey = (bz_server_survey){.probes = g_array_new(FALSE, FALSE, sizeof(bz_probe)),
+    *server = (bz_server_info){.probes = g_array_new(FALSE, FALSE, sizeof(bz_probe)),
                                  .unreachable = json_object()};
     /* Alone, a server is named by a fresh connection to the configured address leading to it. */
     bz_endpoint *source = primary;
-    if (polled && network->address.layout == BZ_STANDALONE) {
+    if (polled && network->address.deployment == BZ_STANDALONE) {
         source = bz_network_endpoint(network, primary->place, BZ_WITNESS);
         bz_endpoint_disconnect(source);
     }
@@ -194,32 +194,32 @@ bizid_status bz_server_survey_take(bz_network *network, bz_endpoint *primary,
     BZ_TRY(bz_network_ask(network, source, BZ_WORDS("INFO"), &reply, error));
     const char *info = bz_reply_text(reply);
     BZ_TRY(check_server(network, primary, info, error));
-    BZ_TRY(bz_disk_find(network, source, &survey->disk, error));
+    BZ_TRY(bz_disk_find(network, source, &server->disk, error));
 
-    info_run(info, survey->run);
-    survey->stamp = info_stamp(info, "master_replid");
-    survey->seconds_since_save = bz_info_number(info, "server_time_usec") / G_USEC_PER_SEC -
+    info_run(info, server->run);
+    server->repl_id = info_repl_id(info, "master_replid");
+    server->seconds_since_save = bz_info_number(info, "server_time_usec") / G_USEC_PER_SEC -
                                  bz_info_number(info, "rdb_last_save_time");
-    uint64_t previous = info_stamp(info, "master_replid2");
-    survey->facts =
-        json_pack("{ss so* ss ss sb sb sI s{} s{} s{}}", "run", survey->run, "previous",
-                  previous ? bz_script_stamp(previous) : NULL, "disk", bz_disk_medium(survey->disk),
+    uint64_t previous = info_repl_id(info, "master_replid2");
+    server->facts =
+        json_pack("{ss so* ss ss sb sb sI s{} s{} s{}}", "run", server->run, "previous",
+                  previous ? bz_script_repl_id(previous) : NULL, "disk", bz_disk_medium(server->disk),
                   "loaded", bz_info_number(info, "aof_enabled") ? "aof" : "rdb", "strict",
-                  survey->disk == BZ_DISK_STRICT, "was_replica",
+                  server->disk == BZ_DISK_STRICT, "was_replica",
                   bz_info_number(info, "total_net_repl_input_bytes") > 0, "uptime_ms",
                   (json_int_t)(bz_info_number(info, "uptime_in_seconds") - 1) * 1000, "attached",
                   "online", "promoted");
-    note_standing(network, primary, polled, survey->facts);
-    survey_replicas(network, info, roll, survey);
-    return survey_node(network, source, info, survey->facts, error);
+    note_standing(network, primary, polled, server->facts);
+    probe_replicas(network, info, replica_set, server);
+    return describe_node(network, source, info, server->facts, error);
 }
 
-void bz_server_survey_clear(bz_server_survey *survey)
+void bz_server_info_clear(bz_server_info *server)
 {
-    json_decref(survey->facts);
-    json_decref(survey->unreachable);
-    if (survey->probes) {
-        g_array_unref(survey->probes);
+    json_decref(server->facts);
+    json_decref(server->unreachable);
+    if (server->probes) {
+        g_array_unref(server->probes);
     }
-    *survey = (bz_server_survey){0};
+    *server = (bz_server_info){0};
 }

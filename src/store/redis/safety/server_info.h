@@ -1,4 +1,4 @@
-/* The facts about a primary and its replicas on which the scripts judge stamps and keep the roll.
+/* The facts about a primary and its replicas on which the scripts judge replication ids and keep the replica set.
  */
 #ifndef BZ_STORE_REDIS_SAFETY_SERVER_INFO_H
 #define BZ_STORE_REDIS_SAFETY_SERVER_INFO_H
@@ -12,7 +12,7 @@ enum { BZ_RUN_ID_SIZE = 13 };
 typedef struct bz_probe {
     char run[BZ_RUN_ID_SIZE];
     bool is_primary;
-    uint64_t stamp;
+    uint64_t repl_id;
     int64_t offset;
 } bz_probe;
 
@@ -20,28 +20,28 @@ bizid_status bz_probe_replica(bz_network *network, const char *place, bz_probe *
                               bizid_error *error);
 
 /* Whether it is that very process, and has the primary's stream up to `offset`. */
-bool bz_probe_holds(const bz_probe *probe, const char *run, uint64_t stamp, int64_t offset);
+bool bz_probe_holds(const bz_probe *probe, const char *run, uint64_t repl_id, int64_t offset);
 
-typedef struct bz_server_survey {
+typedef struct bz_server_info {
     char run[BZ_RUN_ID_SIZE];
-    uint64_t stamp;
+    uint64_t repl_id;
     bz_disk disk;
     int64_t seconds_since_save;
     json_t *facts;       /* `server` in the scripts */
     GArray *probes;      /* of the replicas that answered */
     json_t *unreachable; /* attached replicas that did not: the reason, by address */
-} bz_server_survey;
+} bz_server_info;
 
-/* `polled` says who is named; it is NULL if that was not asked. `roll` lists replicas to look for
- * even if they are not attached, or is NULL. Clear the survey whatever the result. */
-bizid_status bz_server_survey_take(bz_network *network, bz_endpoint *primary,
-                                   const bz_topology *polled, json_t *roll,
-                                   bz_server_survey *survey, bizid_error *error);
-void bz_server_survey_clear(bz_server_survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_server_survey, bz_server_survey_clear)
+/* `polled` says who is named; it is NULL if that was not asked. `replica_set` lists replicas to look for
+ * even if they are not attached, or is NULL. Clear the server info whatever the result. */
+bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
+                                   const bz_topology *polled, json_t *replica_set,
+                                   bz_server_info *server, bizid_error *error);
+void bz_server_info_clear(bz_server_info *server);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_server_info, bz_server_info_clear)
 
-/* How far the primary's stream has got, which must still be the stream of `stamp`. */
-bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_t stamp,
+/* How far the primary's stream has got, which must still be the stream of `repl_id`. */
+bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_t repl_id,
                               int64_t *offset, bizid_error *error);
 
 #endif

@@ -54,7 +54,7 @@ void bz_note_failure(bz_redis *redis, const bz_endpoint *primary, int64_t since,
     for (unsigned shard = 0; !redis->network.closing && shard < BZ_REDIS_SHARDS; shard++) {
         if (!primary || bz_shard_primary(redis, shard) == primary) {
             set_trouble(redis, shard, error, &told);
-            redis->shards[shard].tended_at = since;
+            redis->shards[shard].checked_at = since;
             redis->shards[shard].importer = NULL;
         }
     }
@@ -109,7 +109,7 @@ static void take_stop(bz_redis *redis, unsigned shard, const json_t *result, new
     set_trouble(redis, shard, &error, told);
 }
 
-static void take_stamp(bz_redis *redis, unsigned shard, uint64_t stamp, const json_t *result,
+static void take_repl_id(bz_redis *redis, unsigned shard, uint64_t repl_id, const json_t *result,
                        news *told)
 {
     bz_seen *seen = &redis->memory.shards[shard];
@@ -119,8 +119,8 @@ static void take_stamp(bz_redis *redis, unsigned shard, uint64_t stamp, const js
         told->catalog_replaced = told->catalog_replaced || shard == BZ_CATALOG;
         *seen = (bz_seen){0};
     }
-    if (stamp != seen->stamp) {
-        seen->stamp = stamp;
+    if (repl_id != seen->repl_id) {
+        seen->repl_id = repl_id;
         seen->count = redis->shards[shard].wanted_count = 0;
     }
     seen->recovered = recovered;
@@ -128,13 +128,13 @@ static void take_stamp(bz_redis *redis, unsigned shard, uint64_t stamp, const js
     bz_shard_write_token(redis, shard);
     bz_shard_note_counts(redis, shard, seen, (uint64_t)bz_member_number(result, "count"),
                          (uint64_t)bz_member_number(result, "confirmed"));
-    redis->memory.tended_ms = bz_member_number(result, "now_ms");
+    redis->memory.checked_ms = bz_member_number(result, "now_ms");
     redis->memory.looked_ms = g_get_real_time() / 1000;
 }
 
-/* Whoever wrote will confirm, so a write is taken up only if it is still waiting a visit later. */
+/* Whoever wrote will confirm, so a write is taken up only if it is still waiting a check later. */
 static void take_need(bz_redis *redis, bz_primary *primary, unsigned shard, const json_t *result,
-                      bool idle_visit)
+                      bool idle_check)
 {
     bz_shard *state = &redis->shards[shard];
     uint64_t dirty = (uint64_t)bz_member_number(result, "dirty");
@@ -150,7 +150,7 @@ static void take_need(bz_redis *redis, bz_primary *primary, unsigned shard, cons
         state->urgency = BZ_UNHURRIED;
         bz_notice_set(&state->delay, NULL);
     }
-    primary->dirty_before[shard] = idle_visit ? dirty : 0;
+    primary->dirty_before[shard] = idle_check ? dirty : 0;
 }
 
 static void take_running(bz_redis *redis, unsigned shard, const json_t *result, news *told)
@@ -172,11 +172,11 @@ static void take_running(bz_redis *redis, unsigned shard, const json_t *result, 
     bz_notice_set(&state->trouble, NULL);
 }
 
-void bz_take_verdicts(bz_redis *redis, bz_primary *primary, const bz_round *round,
+void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round *round,
                       const bizid_error *doubt, int64_t since, bool whole)
 {
     news told = {0};
-    bz_visit *visit = &primary->last;
+    bz_primary_state *state_then = &primary->last;
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const json_t *result = round->results[shard];
@@ -184,28 +184,28 @@ void bz_take_verdicts(bz_redis *redis, bz_primary *primary, const bz_round *roun
         if (!result || (doubted && !doubt)) {
             continue;
         }
-        visit->running[shard] = bz_member_flag(result, "running");
-        if (visit->running[shard]) {
-            take_stamp(redis, shard, visit->stamp, result, &told);
+        state_then->running[shard] = bz_member_flag(result, "running");
+        if (state_then->running[shard]) {
+            take_repl_id(redis, shard, state_then->repl_id, result, &told);
             take_need(redis, primary, shard, result, whole);
-            visit->unconfirmed[shard] =
+            state_then->unconfirmed[shard] =
                 bz_member_number(result, "dirty") > bz_member_number(result, "confirmed");
-            visit->counts[shard] = (uint64_t)bz_member_number(result, "count");
-            visit->recovered[shard] = redis->memory.shards[shard].recovered;
+            state_then->counts[shard] = (uint64_t)bz_member_number(result, "count");
+            state_then->recovered[shard] = redis->memory.shards[shard].recovered;
             redis->shards[shard].leased = bz_member_flag(result, "leased");
-            redis->shards[shard].forks = bz_disk_forks(visit->disk);
+            redis->shards[shard].forks = bz_disk_forks(state_then->disk);
         }
         if (doubted) {
             set_trouble(redis, shard, doubt, &told);
-        } else if (!visit->running[shard] || json_object_get(result, "stop")) {
+        } else if (!state_then->running[shard] || json_object_get(result, "stop")) {
             take_stop(redis, shard, result, &told);
         } else {
             take_running(redis, shard, result, &told);
         }
-        if (!visit->running[shard]) {
+        if (!state_then->running[shard]) {
             redis->shards[shard].urgency = BZ_UNHURRIED;
         }
-        redis->shards[shard].tended_at = since;
+        redis->shards[shard].checked_at = since;
     }
     pthread_mutex_unlock(&redis->lock);
     tell(redis, &told);

@@ -18,7 +18,7 @@ void bz_add_endpoint(GPtrArray *endpoints, bz_endpoint *endpoint)
 GPtrArray *bz_seed_endpoints(bz_network *network)
 {
     const bz_address *address = &network->address;
-    bz_role role = address->layout == BZ_SENTINEL ? BZ_WATCHER : BZ_DATA;
+    bz_role role = address->deployment == BZ_SENTINEL ? BZ_WATCHER : BZ_DATA;
     GPtrArray *seeds = g_ptr_array_new();
     for (guint index = 0; index < address->seeds->len; index++) {
         bz_add_endpoint(seeds, bz_network_endpoint(network, address->seeds->pdata[index], role));
@@ -52,7 +52,7 @@ bz_endpoint *bz_announced_endpoint(bz_network *network, const bz_endpoint *asked
 }
 
 /* With no Sentinel or Cluster, the primary is whatever the configured address leads to. Whether a
- * connection that is open still leads there is for the survey to find out. */
+ * connection that is open still leads there is for the server info to find out. */
 static bizid_status standalone_discover(bz_network *network, bz_topology *topology)
 {
     bz_endpoint *only = bz_network_endpoint(network, network->address.seeds->pdata[0], BZ_DATA);
@@ -67,7 +67,7 @@ bizid_status bz_topology_discover(bz_network *network, bool poll_all, bz_topolog
                                   bizid_error *error)
 {
     *topology = (bz_topology){.named = g_ptr_array_new()};
-    switch (network->address.layout) {
+    switch (network->address.deployment) {
     case BZ_SENTINEL:
         return bz_sentinel_discover(network, poll_all, topology, error);
     case BZ_CLUSTER:

@@ -30,7 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_topology, bz_topology_clear)
 /* The endpoints that hold shards, each once. */
 GPtrArray *bz_topology_primaries(const bz_topology *topology);
 
-/* For each layout. */
+/* For each deployment. */
 bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topology *topology,
                                   bizid_error *error);
 bizid_status bz_cluster_discover(bz_network *network, bool poll_all, bz_topology *topology,
