@@ -31,6 +31,8 @@ add_library(bizid::static ALIAS bizid_static)
 
 add_library(bizid_shared SHARED $<TARGET_OBJECTS:bizid_objects>)
 target_link_libraries(bizid_shared PRIVATE PkgConfig::BIZID_DEPS Threads::Threads m)
+# The library's threads run its code until bizid_close(), so dlclose() must leave it mapped.
+target_link_options(bizid_shared PRIVATE LINKER:-z,nodelete)
 set_target_properties(bizid_shared PROPERTIES EXPORT_NAME bizid VERSION ${PROJECT_VERSION}
                                               SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(bizid::bizid ALIAS bizid_shared)

@@ -167,13 +167,12 @@ bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizi
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
                                 bizid_error *error);
 
-/* Never waits: BIZID_NOT_READY, with nothing used, unless a number is in hand: in a block, or in
- * a busy counter of the embedded store. A block series then fetches in the background, so that a
- * later try succeeds. */
+/* Never waits: BIZID_NOT_READY, with nothing used, unless this process holds a number already, as
+ * in a block. A block series then fetches in the background, so that a later try succeeds. */
 bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
                             bizid_number *number, bizid_error *error);
 
-/* Takes from 1 to `most` numbers that are in hand, and writes them as bizid_batch_read() does.
+/* Takes from 1 to `most` numbers that this process holds, and writes them as bizid_batch_read() does.
  * 0 if there are none, or for any error, which another call will then explain. Never waits. */
 size_t bizid_try_read(bizid_series *series, const bizid_request *request, uint64_t most,
                       char separator, char *buffer, size_t size);

@@ -6,7 +6,9 @@
 #include "admin/tally.h"
 #include "base/error.h"
 #include "catalog/series.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 typedef struct adoption {
     bz_runtime *runtime;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "format/parse/counter_name.h"
 #include "issue/request_details.h"
+#include "client/handle.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "admin/records.h"
 #include "admin/report.h"
 #include "base/error.h"
+#include "client/handle.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "admin/report.h"
 #include "admin/status.h"
 #include "base/error.h"
+#include "client/handle.h"
 
 static void examine_capacity(const json_t *series, json_t *findings)
 {

@@ -5,12 +5,6 @@
 #include "base/json.h"
 #include "format/time/zone.h"
 
-static inline json_t *bz_json_instant(int64_t instant_ms, bz_zone *zone)
-{
-    g_autofree char *text = bz_instant_text(instant_ms, zone);
-    return json_string(text);
-}
-
 /* Gives `report`, which it takes, to the caller of the library. `json` may be NULL. */
 static inline bizid_status bz_report(json_t *report, char **json)
 {

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "catalog/series.h"
 #include "format/parse/counter_name.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 #include <string.h>
 

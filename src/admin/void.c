@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "issue/request_details.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 enum { REASON_BYTES_MAX = 1000 };
 

@@ -2,19 +2,21 @@
 
 #include "base/error.h"
 #include "base/typed.h"
-#include "client/process.h"
 #include "format/template/characters.h"
+#include "base/process.h"
 
 #include <string.h>
 
 typedef struct entry {
     char *name; /* owns `json` too */
     const char *json;
-    bz_definition *definition; /* NULL until it is needed */
+    _Atomic(bz_definition *) definition; /* NULL until it is needed */
 } entry;
 
-/* All of it is under the process lock, which is taken for one entry at a time. */
+/* An entry never changes once it is compiled, and lasts as long as the catalog. So the lock guards
+ * only the lists, and is never held while a template compiles. */
 struct bz_catalog {
+    bz_fork_lock lock;
     GPtrArray *log;
     GPtrArray *owned;    /* the log, and entries that a recovery has taken out of it */
     GHashTable *latest;  /* entries by name */
@@ -57,11 +59,11 @@ static void forget_definition(bizid_series *series)
     if (old) {
         old->superseded = true;
         series->head_started_on = 0;
-        bz_end_epoch();
+        
     }
 }
 
-static void append(bz_catalog *catalog, char *line)
+static void append_entry(bz_catalog *catalog, char *line)
 {
     entry *added = entry_new(line);
     g_ptr_array_add(catalog->owned, added);
@@ -82,7 +84,8 @@ static void start_again(bz_catalog *catalog)
 bz_catalog *bz_catalog_new(const GPtrArray *entries, const uint8_t *secret)
 {
     bz_catalog *catalog = g_new0(bz_catalog, 1);
-    catalog->log = g_ptr_array_new();
+    bz_fork_lock_init(&catalog->lock);
+catalog->log = g_ptr_array_new();
     catalog->owned = g_ptr_array_new_with_free_func(entry_free);
     catalog->latest = g_hash_table_new(g_str_hash, g_str_equal);
     catalog->handles = g_hash_table_new(g_str_hash, g_str_equal);
@@ -90,7 +93,7 @@ bz_catalog *bz_catalog_new(const GPtrArray *entries, const uint8_t *secret)
         memcpy(catalog->secret, secret, BZ_SECRET_SIZE);
     }
     for (guint i = 0; entries && i < entries->len; i++) {
-        append(catalog, g_strdup(entries->pdata[i]));
+        append_entry(catalog, g_strdup(entries->pdata[i]));
     }
     return catalog;
 }
@@ -110,12 +113,13 @@ void bz_catalog_free(bz_catalog *catalog)
     g_hash_table_unref(catalog->latest);
     g_ptr_array_unref(catalog->log);
     g_ptr_array_unref(catalog->owned);
-    g_free(catalog);
+    bz_fork_lock_destroy(&catalog->lock);
+g_free(catalog);
 }
 
 /* Takes in what was read from `since` on, of which another thread may have added some meanwhile.
  * False if the catalog was replaced during the read. */
-static bool merge(bz_catalog *catalog, unsigned replacements, size_t since, GPtrArray *lines,
+static bool merge_lines(bz_catalog *catalog, unsigned replacements, size_t since, GPtrArray *lines,
                   const uint8_t *secret)
 {
     if (replacements != catalog->replacements) {
@@ -127,7 +131,7 @@ static bool merge(bz_catalog *catalog, unsigned replacements, size_t since, GPtr
     }
     memcpy(catalog->secret, secret, BZ_SECRET_SIZE);
     for (size_t i = catalog->log->len - since; i < lines->len; i++) {
-        append(catalog, g_steal_pointer(&lines->pdata[i]));
+        append_entry(catalog, g_steal_pointer(&lines->pdata[i]));
     }
     return true;
 }
@@ -135,41 +139,50 @@ static bool merge(bz_catalog *catalog, unsigned replacements, size_t since, GPtr
 bizid_status bz_catalog_read(bz_catalog *catalog, bz_store *backend, bizid_error *error)
 {
     for (bool merged = false; !merged;) {
-        bz_process_lock();
+        bz_fork_lock_take(&catalog->lock);
         unsigned replacements = catalog->replacements;
         size_t since = catalog->loaded == replacements ? catalog->log->len : 0;
-        bz_process_unlock();
+        bz_fork_lock_release(&catalog->lock);
 
         g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
         uint8_t secret[BZ_SECRET_SIZE];
         BZ_TRY(backend->ops->read_catalog(backend, since, lines, secret, error));
 
-        bz_process_lock();
-        merged = merge(catalog, replacements, since, lines, secret);
-        bz_process_unlock();
+        bz_fork_lock_take(&catalog->lock);
+        merged = merge_lines(catalog, replacements, since, lines, secret);
+        bz_fork_lock_release(&catalog->lock);
     }
     return BIZID_OK;
 }
 
 void bz_catalog_invalidate(bz_catalog *catalog)
 {
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     catalog->replacements++;
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
 }
 
 void bz_catalog_secret(bz_catalog *catalog, uint8_t secret[BZ_SECRET_SIZE])
 {
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     memcpy(secret, catalog->secret, BZ_SECRET_SIZE);
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
 }
 
-static bizid_status compile(bz_catalog *catalog, entry *stored, bizid_error *error)
+static bizid_status compile_entry(bz_catalog *catalog, entry *stored, bizid_error *error)
 {
-    return stored->definition ? BIZID_OK
-                              : bz_definition_load(stored->name, stored->json, catalog->secret,
-                                                   &stored->definition, error);
+    if (stored->definition) {
+        return BIZID_OK;
+    }
+    uint8_t secret[BZ_SECRET_SIZE];
+    bz_catalog_secret(catalog, secret);
+    bz_definition *compiled = NULL;
+    bz_definition *earlier = NULL;
+    BZ_TRY(bz_definition_load(stored->name, stored->json, secret, &compiled, error));
+    if (!atomic_compare_exchange_strong(&stored->definition, &earlier, compiled)) {
+        bz_definition_free(compiled); /* another thread was quicker */
+    }
+    return BIZID_OK;
 }
 
 static entry *live_entry(bz_catalog *catalog, const char *name)
@@ -203,46 +216,36 @@ static bizid_status refuse_unknown(bz_catalog *catalog, const char *name, bizid_
                    BZ_SHOWN(name));
 }
 
-static bizid_status find(bz_catalog *catalog, const char *name, const bz_definition **definition,
-                         bizid_error *error)
+bizid_status bz_catalog_find(bz_catalog *catalog, const char *name, const bz_definition **definition, bizid_error *error)
 {
+    bz_fork_lock_take(&catalog->lock);
     entry *stored = live_entry(catalog, name);
-    if (!stored) {
-        return refuse_unknown(catalog, name, error);
-    }
-    BZ_TRY(compile(catalog, stored, error));
+    bizid_status status = stored ? BIZID_OK : refuse_unknown(catalog, name, error);
+    bz_fork_lock_release(&catalog->lock);
+    BZ_TRY(status);
+    BZ_TRY(compile_entry(catalog, stored, error));
     *definition = stored->definition;
     return BIZID_OK;
 }
 
-bizid_status bz_catalog_find(bz_catalog *catalog, const char *name,
-                             const bz_definition **definition, bizid_error *error)
+bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition, bizid_error *error)
 {
-    bz_process_lock();
-    bizid_status status = find(catalog, name, definition, error);
-    bz_process_unlock();
-    return status;
-}
-
-bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition,
-                              bizid_error *error)
-{
-    bz_process_lock();
-    bizid_status status = find(series->catalog, series->name, definition, error);
-    if (status == BIZID_OK) {
+    bz_catalog *catalog = series->catalog;
+    BZ_TRY(bz_catalog_find(catalog, series->name, definition, error));
+    bz_fork_lock_take(&catalog->lock);
+    /* If it was replaced while it compiled, it serves this call alone. */
+    const entry *latest = live_entry(catalog, series->name);
+    if (latest && latest->definition == *definition) {
         series->definition = *definition;
     }
-    bz_process_unlock();
-    return status;
+    bz_fork_lock_release(&catalog->lock);
+    return BIZID_OK;
 }
 
-static bizid_status collect(bz_catalog *catalog, entry *stored, GPtrArray *definitions,
+static bizid_status collect_definition(bz_catalog *catalog, entry *stored, GPtrArray *definitions,
                             bizid_error *error)
 {
-    bz_process_lock();
-    bizid_status status = compile(catalog, stored, error);
-    bz_process_unlock();
-    BZ_TRY(status);
+    BZ_TRY(compile_entry(catalog, stored, error));
     g_ptr_array_add(definitions, stored->definition);
     return BIZID_OK;
 }
@@ -255,16 +258,16 @@ static int by_name(const void *a, const void *b)
 bizid_status bz_catalog_live(bz_catalog *catalog, GPtrArray *definitions, bizid_error *error)
 {
     g_autoptr(GPtrArray) live = g_ptr_array_new();
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     for (guint i = 0; i < catalog->log->len; i++) {
         entry *stored = catalog->log->pdata[i];
         if (stored == live_entry(catalog, stored->name)) {
             g_ptr_array_add(live, stored);
         }
     }
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
     for (guint i = 0; i < live->len; i++) {
-        BZ_TRY(collect(catalog, live->pdata[i], definitions, error));
+        BZ_TRY(collect_definition(catalog, live->pdata[i], definitions, error));
     }
     g_ptr_array_sort(definitions, by_name);
     return BIZID_OK;
@@ -273,13 +276,13 @@ bizid_status bz_catalog_live(bz_catalog *catalog, GPtrArray *definitions, bizid_
 bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHashTable *live,
                                 size_t *length, bizid_error *error)
 {
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     g_autoptr(GPtrArray) log = g_ptr_array_copy(catalog->log, NULL, NULL);
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
     for (guint i = 0; i < log->len; i++) {
         entry *stored = log->pdata[i];
         if (!is_removal(stored)) {
-            BZ_TRY(collect(catalog, stored, definitions, error));
+            BZ_TRY(collect_definition(catalog, stored, definitions, error));
         }
         if (live && stored->definition) {
             g_hash_table_insert(live, stored->name, stored->definition);
@@ -307,7 +310,7 @@ static bizid_series *add_handle(bz_catalog *catalog, bizid_store *store, const c
 
 bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const char *name)
 {
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     bizid_series *series = g_hash_table_lookup(catalog->handles, name);
     bool settled = series && series->definition;
     if (!settled && !live_entry(catalog, name)) {
@@ -315,14 +318,14 @@ bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const c
     } else if (!series) {
         series = add_handle(catalog, store, name);
     }
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
     return series;
 }
 
 bizid_series *bz_catalog_handles(bz_catalog *catalog)
 {
-    bz_process_lock();
+    bz_fork_lock_take(&catalog->lock);
     bizid_series *newest = catalog->newest;
-    bz_process_unlock();
+    bz_fork_lock_release(&catalog->lock);
     return newest;
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "client/process.h"
+#include "base/process.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,13 +22,28 @@ int64_t bz_snowflake_end_ms(const bz_settings *settings)
     return settings->epoch_ms + (INT64_C(1) << settings->bits.time);
 }
 
+/* GLib shares zones between threads under a lock of its own, which fork() must not find taken. */
+static bz_fork_lock zones_lock;
+
+static void init_zones_lock(void)
+{
+    bz_fork_lock_init(&zones_lock);
+}
+
+static void lock_zones(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, init_zones_lock);
+    bz_fork_lock_take(&zones_lock);
+}
+
 static bizid_status add_zone(bz_definition *definition, bizid_error *error)
 {
     char **name = &definition->settings.given[BZ_OPTION_TIMEZONE];
-    bz_zones_lock();
+    lock_zones();
     *name = *name ? *name : bz_local_zone_name();
     bizid_status status = bz_zone_load(*name, &definition->zone, error);
-    bz_zones_unlock();
+    bz_fork_lock_release(&zones_lock);
     return status;
 }
 
@@ -91,9 +106,9 @@ void bz_definition_free(bz_definition *definition)
         return;
     }
     g_clear_pointer(&definition->scrambler, bz_scrambler_free);
-    bz_zones_lock();
+    lock_zones();
     g_clear_pointer(&definition->zone, bz_zone_free);
-    bz_zones_unlock();
+    bz_fork_lock_release(&zones_lock);
     g_clear_pointer(&definition->template, bz_template_free);
     bz_settings_clear(&definition->settings);
     g_free(definition->groups);
@@ -110,6 +125,12 @@ char *bz_definition_entry(const bz_definition *definition)
                   "options", bz_json_of_pairs(options), "families", definition->groups, "at",
                   (json_int_t)definition->created_at_ms));
     return g_strconcat(definition->name, "\t", json, NULL);
+}
+
+json_t *bz_json_instant(int64_t instant_ms, bz_zone *zone)
+{
+    g_autofree char *text = bz_instant_text(instant_ms, zone);
+    return json_string(text);
 }
 
 char *bz_removal_entry(const char *name)
@@ -138,4 +159,41 @@ bizid_status bz_definition_load(const char *name, const char *json,
     (*definition)->groups = g_strdup(groups);
     (*definition)->created_at_ms = at;
     return BIZID_OK;
+}
+
+static json_t *count_or_null(uint64_t count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
+json_t *bz_option_value(const bz_definition *definition, bz_option option)
+{
+    const bz_settings *settings = &definition->settings;
+    const bz_id_bits *bits = &settings->bits;
+    switch (option) {
+    case BZ_OPTION_MODE:
+        return json_string(bz_mode_name(settings->mode));
+    case BZ_OPTION_START:
+        return bz_json_serial(settings->start);
+    case BZ_OPTION_RESET:
+        return json_string(bz_unit_name(definition->facts ? definition->facts->reset : BZ_NEVER));
+    case BZ_OPTION_MAX_LENGTH:
+        return count_or_null(settings->printing.max_length);
+    case BZ_OPTION_BLOCK:
+        return count_or_null(settings->block);
+    case BZ_OPTION_WARN_AT:
+        return count_or_null(settings->warn_at);
+    case BZ_OPTION_KEEP:
+        return count_or_null(settings->keep_days);
+    case BZ_OPTION_EPOCH:
+        return bz_json_instant(settings->epoch_ms, NULL);
+    case BZ_OPTION_BITS:
+        return json_sprintf("%u,%u,%u", bits->time, bits->worker, bits->sequence);
+    case BZ_OPTION_ALLOW_REPEATS:
+    case BZ_OPTION_SNOWFLAKE:
+    case BZ_OPTION_UUID7:
+        return json_boolean(settings->given[option]);
+    default:
+        return settings->given[option] ? json_string(settings->given[option]) : json_null();
+    }
 }

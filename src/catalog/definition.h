@@ -44,6 +44,12 @@ bizid_status bz_definition_load(const char *name, const char *json,
                                 const uint8_t secret[BZ_SECRET_SIZE], bz_definition **definition,
                                 bizid_error *error);
 
+/* What the option comes to, whether it was given or not; a JSON null for nothing. */
+json_t *bz_option_value(const bz_definition *definition, bz_option option);
+
+/* As an RFC 3339 string. A NULL zone is UTC. */
+json_t *bz_json_instant(int64_t instant_ms, bz_zone *zone);
+
 /* Whether text that names a series is a bare template. */
 bool bz_is_template(const char *name);
 

@@ -1,54 +1,12 @@
-#include "catalog/describe.h"
-
+/* Definitions as people and programs see them. */
 #include "base/error.h"
 #include "catalog/series.h"
-#include "client/runtime.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
+#include "client/handle.h"
+#include "base/clock.h"
+#include "base/json.h"
 
 enum { PREVIEWED = 3 };
-
-static json_t *count_or_null(uint64_t count)
-{
-    return count ? json_integer((json_int_t)count) : json_null();
-}
-
-static json_t *instant(int64_t ms)
-{
-    g_autofree char *text = bz_instant_text(ms, NULL);
-    return json_string(text);
-}
-
-json_t *bz_option_value(const bz_definition *definition, bz_option option)
-{
-    const bz_settings *settings = &definition->settings;
-    const bz_id_bits *bits = &settings->bits;
-    switch (option) {
-    case BZ_OPTION_MODE:
-        return json_string(bz_mode_name(settings->mode));
-    case BZ_OPTION_START:
-        return bz_json_serial(settings->start);
-    case BZ_OPTION_RESET:
-        return json_string(bz_unit_name(definition->facts ? definition->facts->reset : BZ_NEVER));
-    case BZ_OPTION_MAX_LENGTH:
-        return count_or_null(settings->printing.max_length);
-    case BZ_OPTION_BLOCK:
-        return count_or_null(settings->block);
-    case BZ_OPTION_WARN_AT:
-        return count_or_null(settings->warn_at);
-    case BZ_OPTION_KEEP:
-        return count_or_null(settings->keep_days);
-    case BZ_OPTION_EPOCH:
-        return instant(settings->epoch_ms);
-    case BZ_OPTION_BITS:
-        return json_sprintf("%u,%u,%u", bits->time, bits->worker, bits->sequence);
-    case BZ_OPTION_ALLOW_REPEATS:
-    case BZ_OPTION_SNOWFLAKE:
-    case BZ_OPTION_UUID7:
-        return json_boolean(settings->given[option]);
-    default:
-        return settings->given[option] ? json_string(settings->given[option]) : json_null();
-    }
-}
 
 static json_t *strings(const char *const *list)
 {
@@ -89,12 +47,11 @@ static bizid_status add_first_numbers(const bz_definition *definition, bizid_req
     }
     g_autofree bizid_pair *params = bz_pairs_over(request.params, definition->facts->samples);
     request.params = params;
-    bz_minute minute = 0;
-    bz_binding binding;
-    BZ_TRY(bz_request_bind(definition, &request, now_ms / 1000, &minute, &binding, error));
-    for (uint64_t i = 0; i < count && i < bz_serials_left(definition, &binding, 0); i++) {
+    bz_bound_request bound;
+    BZ_TRY(bz_request_bind(definition, &request, now_ms / 1000, &bound, error));
+    for (uint64_t i = 0; i < count && i < bz_serials_left(definition, &bound.binding, 0); i++) {
         bizid_number number;
-        bz_layout_print(&binding.layout, definition->scrambler, definition->settings.start + i, &number);
+        bz_layout_print(&bound.binding.layout, definition->scrambler, definition->settings.start + i, &number);
         json_array_append_new(numbers, json_string(number.text));
     }
     return BIZID_OK;
@@ -113,7 +70,7 @@ static json_t *describe(const bz_definition *definition, int64_t now_ms)
         }
     }
     if (mode == BZ_SNOWFLAKE) {
-        json_object_set_new(object, "ends", instant(bz_snowflake_end_ms(&definition->settings)));
+        json_object_set_new(object, "ends", bz_json_instant(bz_snowflake_end_ms(&definition->settings), NULL));
     }
     json_auto_t *examples = json_array();
     add_first_numbers(definition, (bizid_request){0}, now_ms, 1, examples, NULL);

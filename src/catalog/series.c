@@ -1,8 +1,9 @@
 #include "catalog/series.h"
 
 #include "base/error.h"
-#include "client/runtime.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 /* A large apply would pay more for head starts than its first calls could save. */
 enum { HEAD_STARTS_MAX = 16 };

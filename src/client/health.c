@@ -1,7 +1,7 @@
 /* What this process knows of its store, with no I/O. */
 #include "base/error.h"
-#include "client/runtime.h"
 #include "issue/block/cache.h"
+#include "client/handle.h"
 
 bizid_status bizid_health(bizid_store *store, bizid_error *error)
 {

@@ -1,8 +1,9 @@
 #include "client/maintenance.h"
 
-#include "client/process.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
 #include "issue/issuer.h"
+#include "base/clock.h"
+#include "base/thread.h"
 
 enum {
     HEAD_START_MINUTES = 15, /* before midnight */

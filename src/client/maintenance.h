@@ -4,6 +4,8 @@
 
 #include "client/runtime.h"
 
+typedef struct bz_maintenance bz_maintenance;
+
 bz_maintenance *bz_maintenance_new(bz_runtime *runtime);
 
 /* Starts its thread, unless it has one or the process is one-shot. */
@@ -14,14 +16,5 @@ void bz_maintenance_stop(bz_maintenance *maintenance);
 
 /* One-shot processes share the pruning: now and then, one takes a step as it closes. */
 void bz_maintenance_free(bz_maintenance *maintenance);
-
-/* Notes that the series is in use, and so worth preparing for tomorrow. */
-static inline void bz_maintenance_note_use(const bz_definition *definition, int64_t now_seconds)
-{
-    _Atomic int64_t *used_in_hour = &((bz_definition *)definition)->used_in_hour;
-    if (atomic_load_explicit(used_in_hour, memory_order_relaxed) != now_seconds / 3600) {
-        *used_in_hour = now_seconds / 3600;
-    }
-}
 
 #endif

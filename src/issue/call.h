@@ -1,48 +1,42 @@
-/* A request for numbers on its way through an issuer. When it succeeds it is the batch. */
+/* One request for numbers, from when it is made until it is answered. Either a thread waits for
+ * it, or a callback gets the answer. */
 #ifndef BZ_ISSUE_CALL_H
 #define BZ_ISSUE_CALL_H
 
 #include "client/runtime.h"
+#include "issue/batch.h"
 
-enum { BZ_RANGES_MAX = 3 };
-
-typedef struct bz_range {
-    uint64_t next;
-    uint64_t end;
-} bz_range;
-
-typedef struct bizid_batch bz_call;
-
-struct bizid_batch {
-    bz_job job; /* first, so that a job's `done` can find its call; for the issuer to use */
+typedef struct bz_call {
     bz_runtime *runtime;
-    const bz_definition *definition;
+    const bz_definition *definition; /* NULL for an INCR key */
     uint64_t count;
-    bool partial; /* fewer than `count` will do */
-    void *owner;  /* for the issuer */
-    bz_minute minute;
-    bool dated;
+    bool partial;       /* fewer than `count` will do */
+    bizid_batch *batch; /* for the issuer to fill */
 
-    /* The numbers: serials that `binding.layout` prints, or else whatever `produce` gives. */
-    bz_range ranges[BZ_RANGES_MAX];
-    bz_scrambler *scrambler;
-    bool (*produce)(bz_call *call, bizid_number *number);
-    uint64_t state[8]; /* for `produce` */
+    /* While it waits for a block. */
+    bz_retry retry;
+    GList link;
 
-    /* Either a callback or a waiting thread gets the outcome. */
     bizid_callback *callback;
     void *context;
+
+    /* For a waiting thread. */
+    sem_t finished;
     bizid_status status;
     bizid_error *error;
-    sem_t finished;
+} bz_call;
 
-    bz_binding binding;
-};
+/* Begins a call, and never waits. On BIZID_OK it has finished the call, or will from some job's
+ * `done`; otherwise it leaves the call alone. `request` does not outlast it. */
+typedef bizid_status bz_call_starter(bz_call *call, const bizid_request *request,
+                                     bizid_error *error);
 
-/* From a pool, for bizid_batch_free(). Neither this nor `init` touches `job` or `binding`. */
-bz_call *bz_call_new(void);
-void bz_call_init(bz_call *call, bz_runtime *runtime, const bz_definition *definition,
-                  uint64_t count);
+/* Starts a call whose first members are set, and waits for its batch to be filled. */
+bizid_status bz_call_wait(bz_call *call, bz_call_starter *start, const bizid_request *request,
+                          bizid_error *error);
+
+/* Starts a copy of a call that has a callback, with a batch of its own. Never waits. */
+void bz_call_submit(const bz_call *call, bz_call_starter *start, const bizid_request *request);
 
 /* Whether a thread will wait for it: the last argument of bz_dispatch(). */
 static inline bool bz_call_is_awaited(const bz_call *call)
@@ -50,12 +44,7 @@ static inline bool bz_call_is_awaited(const bz_call *call)
     return !call->callback;
 }
 
-/* Hands over the numbers or, unless NULL, the error. The call is then no longer the issuer's. */
+/* Hands over the batch or, unless NULL, the error. The issuer must not touch the call again. */
 void bz_call_finish(bz_call *call, const bizid_error *error);
-
-/* Runs a call that has no callback through `start`, and waits for its outcome. */
-bizid_status bz_call_run(bz_call *call,
-                         bizid_status (*start)(bz_call *, const bizid_request *, bizid_error *),
-                         const bizid_request *request, bizid_error *error);
 
 #endif

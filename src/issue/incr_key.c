@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "issue/call.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,48 +46,56 @@ bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX 
     return BIZID_OK;
 }
 
+typedef struct incr_job {
+    bz_job job; /* first, so that `done` can find the rest */
+    bz_call *call;
+    char name[BZ_COUNTER_NAME_MAX + 1];
+} incr_job;
+
 static void on_added(bz_job *job)
 {
-    bz_call *call = (bz_call *)job;
+    incr_job *self = (incr_job *)job;
+    bz_call *call = self->call;
     const bz_reservation *reserved = &job->reservation;
     if (reserved->status == BIZID_EXHAUSTED) {
         bz_error_set(&job->error, BIZID_EXHAUSTED, "adding %" PRIu64 " to \"%s\" would overflow",
-                     call->count, call->binding.name + 1);
+                     call->count, self->name + 1);
     }
     uint64_t end = reserved->first + call->count;
-    call->ranges[0] = (bz_range){end - 1, end};
+    call->batch->ranges[0] = (bz_range){end - 1, end};
+    bz_batch_print_with(call->batch, &bz_decimal_layout, NULL);
     bz_call_finish(call, reserved->status == BIZID_OK ? NULL : &job->error);
+    g_free(self);
 }
 
-static bizid_status start_adding(bz_call *call, bizid_store *store, const char *key,
-                                 bizid_error *error)
+/* The request's key is the INCR key. */
+static bizid_status start_adding(bz_call *call, const bizid_request *request, bizid_error *error)
 {
     if (call->count < 1 || call->count > BZ_RESERVE_MAX) {
         return bz_fail(error, BIZID_INVALID,
                        "a counter only rises, by 1 to 10^15 at a time, and not by %" PRId64,
                        (int64_t)call->count);
     }
+    g_autofree incr_job *self = g_new(incr_job, 1);
     bz_counter counter;
-    BZ_TRY(bz_incr_key_counter(key, call->binding.name, &counter, error));
-    BZ_TRY(bz_runtime_get(store, &call->runtime, error));
-    memcpy(&call->binding.layout, &bz_decimal_layout, bz_layout_size(&bz_decimal_layout));
-    bz_job_init(&call->job, g_str_hash(counter.name), bz_retry_begin(&store->options), on_added);
-    call->job.reservation.counter = counter;
-    call->job.reservation.count = call->job.reservation.least = call->count;
-    bz_dispatch(call->runtime->dispatcher, &call->job, false);
+    BZ_TRY(bz_incr_key_counter(request->key, self->name, &counter, error));
+    self->call = call;
+    bz_job_init(&self->job, g_str_hash(counter.name), bz_retry_begin(&call->runtime->store->options), on_added);
+    self->job.reservation.counter = counter;
+    self->job.reservation.count = self->job.reservation.least = call->count;
+    bz_dispatch(call->runtime->dispatcher, &g_steal_pointer(&self)->job, false);
     return BIZID_OK;
 }
 
 void bizid_counter_submit(bizid_store *store, const char *key, int64_t amount,
                           bizid_callback *callback, void *context)
 {
-    bz_call *call = bz_call_new();
-    bz_call_init(call, NULL, NULL, (uint64_t)amount);
-    call->callback = callback;
-    call->context = context;
+    bz_call call = {.count = (uint64_t)amount, .callback = callback, .context = context};
     bizid_error error;
-    if (start_adding(call, store, key, &error) != BIZID_OK) {
-        bz_call_finish(call, &error);
+    if (bz_runtime_get(store, &call.runtime, &error) == BIZID_OK) {
+        bz_call_submit(&call, start_adding, &(bizid_request){.key = key});
+    } else {
+        callback(context, NULL, &error);
     }
 }
 

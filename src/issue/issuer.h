@@ -5,15 +5,13 @@
 #include "issue/call.h"
 
 typedef struct bz_issuer {
-    /* Never waits. On BIZID_OK it has finished the call, or will from some job's `done`; otherwise
-     * it leaves the call alone. `request` does not outlast it. */
-    bizid_status (*start)(bz_call *call, const bizid_request *request, bizid_error *error);
+    bz_call_starter *start;
     bizid_status (*peek)(bz_runtime *runtime, const bz_definition *definition,
                          const bizid_request *request, bizid_number *number, bizid_error *error);
 
     /* The rest may be NULL. */
 
-    /* The short way to one number. False leaves it to `start`, which also explains bad input. */
+    /* One number, if it needs no waiting. False leaves it to `start`, which explains bad input. */
     bool (*take)(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
                  bizid_number *number);
     /* The same for up to `most`, written as by bizid_batch_read(). 0 leaves it to `take`. */
@@ -24,6 +22,7 @@ typedef struct bz_issuer {
      * that a later try succeeds. */
     bizid_status (*prepare)(bz_runtime *runtime, const bz_definition *definition,
                             const bizid_request *request, bizid_error *error);
+
     /* State for each runtime. `open` must be cheap, and `close` comes after every job is done. */
     void *(*open)(bz_runtime *runtime);
     void (*close)(void *state);

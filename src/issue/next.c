@@ -1,6 +1,7 @@
 /* The calls that ask a series for numbers: each finds the issuer, and hands the request over. */
 #include "base/error.h"
 #include "issue/issuer.h"
+#include "client/handle.h"
 
 #include <inttypes.h>
 
@@ -32,8 +33,8 @@ static bizid_status find_route(bizid_series *series, const bizid_request *reques
     return BIZID_OK;
 }
 
-/* The short way, which gives up at anything unusual. */
-static inline bool take(bizid_series *series, const bizid_request *request, bizid_number *number)
+/* A number that needs no waiting. Anything unusual is left for a call to explain. */
+static inline bool take_number(bizid_series *series, const bizid_request *request, bizid_number *number)
 {
     const bz_definition *definition = series->definition;
     bz_runtime *runtime = series->store->runtime;
@@ -45,24 +46,23 @@ static inline bool take(bizid_series *series, const bizid_request *request, bizi
     return issuer->take && issuer->take(runtime, definition, request, number);
 }
 
-/* Apart, so that the short way does not set up a call's stack binding. */
-G_GNUC_NO_INLINE static bizid_status wait_for_one(bizid_series *series,
+ static bizid_status wait_for_one(bizid_series *series,
                                                   const bizid_request *request,
                                                   bizid_number *number, bizid_error *error)
 {
     route to;
-    bz_call call;
     BZ_TRY(find_route(series, request, &to, error));
-    bz_call_init(&call, to.runtime, to.definition, 1);
-    BZ_TRY(bz_call_run(&call, to.issuer->start, to.request, error));
-    bizid_batch_next(&call, number);
+    bizid_batch batch;
+    bz_call call = {to.runtime, to.definition, .count = 1, .batch = &batch};
+    BZ_TRY(bz_call_wait(&call, to.issuer->start, to.request, error));
+    bizid_batch_next(&batch, number);
     return BIZID_OK;
 }
 
 bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizid_number *number,
                         bizid_error *error)
 {
-    return take(series, request, number) ? BIZID_OK : wait_for_one(series, request, number, error);
+    return take_number(series, request, number) ? BIZID_OK : wait_for_one(series, request, number, error);
 }
 
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,
@@ -86,14 +86,14 @@ bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
 {
     route to;
     BZ_TRY(find_route(series, request, &to, error));
-    if (take(series, request, number)) {
+    if (take_number(series, request, number)) {
         return BIZID_OK;
     }
     if (to.issuer->prepare) {
         BZ_TRY(to.issuer->prepare(to.runtime, to.definition, to.request, error));
     }
     if (error) { /* an event loop may get this for every number, so nothing is formatted */
-        static const char message[] = "no number is in hand; use a call that can wait";
+        static const char message[] = "no number is ready; use a call that can wait";
         error->status = BIZID_NOT_READY;
         memcpy(error->message, message, sizeof message);
     }
@@ -112,7 +112,7 @@ size_t bizid_try_read(bizid_series *series, const bizid_request *request, uint64
                                                             most, separator, buffer, size)
                                       : 0;
     bizid_number number;
-    if (used == 0 && take(series, request, &number)) {
+    if (used == 0 && take_number(series, request, &number)) {
         memcpy(buffer, number.text, number.length);
         buffer[number.length] = separator;
         return number.length + 1;
@@ -144,15 +144,11 @@ bizid_status bizid_next_batch(bizid_series *series, const bizid_request *request
     route to;
     *batch = NULL;
     BZ_TRY(find_batch_route(series, request, count, &to, error));
-    bz_call *call = bz_call_new();
-    bz_call_init(call, to.runtime, to.definition, count);
-    bizid_status status = bz_call_run(call, to.issuer->start, to.request, error);
-    if (status == BIZID_OK) {
-        *batch = call;
-    } else {
-        bizid_batch_free(call);
-    }
-    return status;
+    g_autofree bizid_batch *filled = g_new(bizid_batch, 1);
+    bz_call call = {to.runtime, to.definition, count, .batch = filled};
+    BZ_TRY(bz_call_wait(&call, to.issuer->start, to.request, error));
+    *batch = g_steal_pointer(&filled);
+    return BIZID_OK;
 }
 
 void bizid_submit(bizid_series *series, const bizid_request *request, uint64_t count,
@@ -164,11 +160,6 @@ void bizid_submit(bizid_series *series, const bizid_request *request, uint64_t c
         callback(context, NULL, &error);
         return;
     }
-    bz_call *call = bz_call_new();
-    bz_call_init(call, to.runtime, to.definition, count);
-    call->callback = callback;
-    call->context = context;
-    if (to.issuer->start(call, to.request, &error) != BIZID_OK) {
-        bz_call_finish(call, &error);
-    }
+    bz_call call = {to.runtime, to.definition, count, .callback = callback, .context = context};
+    bz_call_submit(&call, to.issuer->start, to.request);
 }

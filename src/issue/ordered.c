@@ -1,37 +1,48 @@
 /* Numbers straight from the store: ordered and gapless series, and any call with a request key. */
+#include "base/clock.h"
 #include "base/error.h"
-#include "client/maintenance.h"
-#include "issue/counter.h"
 #include "issue/issuer.h"
 #include "issue/request_key.h"
 #include "issue/warning.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
-static bizid_status conclude(bz_call *call, bizid_error *error)
+typedef struct ordered_job {
+    bz_job job; /* first, so that `done` can find the rest */
+    bz_call *call;
+    bz_bound_request bound;
+} ordered_job;
+
+static bizid_status fill_batch(ordered_job *self, bizid_error *error)
 {
-    const bz_reservation *reserved = &call->job.reservation;
+    const bz_reservation *reserved = &self->job.reservation;
+    const bz_definition *definition = self->bound.definition;
+    bz_binding *binding = &self->bound.binding;
     if (reserved->status == BIZID_EXHAUSTED) {
-        uint64_t left = bz_serials_left(call->definition, &call->binding, reserved->first);
-        bz_explain_exhaustion(call->definition, &call->binding, left, call->count, error);
+        uint64_t left = bz_serials_left(definition, binding, reserved->first);
+        bz_explain_exhaustion(definition, binding, left, self->call->count, error);
     }
     BZ_TRY(reserved->status);
-    call->ranges[0] = (bz_range){reserved->first, reserved->first + call->count};
     if (reserved->earlier_details) {
-        return bz_request_key_replay(call, error);
+        BZ_TRY(bz_request_key_replay(reserved, &self->bound, error));
+    } else {
+        bz_warn_if_nearly_full(self->call->runtime, &self->bound, reserved);
     }
-    bz_warn_if_nearly_full(call);
+    bz_range serials = {reserved->first, reserved->first + self->call->count};
+    assert(serials.end <= binding->end);
+    self->call->batch->ranges[0] = serials;
+    bz_batch_print_with(self->call->batch, &binding->layout, definition->scrambler);
     return BIZID_OK;
 }
 
 static void on_reserved(bz_job *job)
 {
-    bz_call *call = (bz_call *)job;
-    bizid_status status = conclude(call, &job->error);
-    if (job->reservation.key) {
-        bz_request_key_detach(call);
-    }
-    bz_call_finish(call, status == BIZID_OK ? NULL : &job->error);
+    ordered_job *self = (ordered_job *)job;
+    bizid_status status = fill_batch(self, &job->error);
+    bz_request_key_detach(&job->reservation);
+    bz_call_finish(self->call, status == BIZID_OK ? NULL : &job->error);
+    g_free(self);
 }
 
 static bizid_status check_gapless(const bz_call *call, const bizid_request *request,
@@ -50,63 +61,26 @@ static bizid_status check_gapless(const bz_call *call, const bizid_request *requ
     return BIZID_OK;
 }
 
-static bizid_status prepare_call(bz_call *call, const bizid_request *request, bizid_error *error)
+static bizid_status start_call(bz_call *call, const bizid_request *request, bizid_error *error)
 {
-    const bz_definition *definition = call->definition;
-    bool gapless = definition->settings.mode == BZ_GAPLESS;
-    int64_t now = bz_now_seconds(&call->runtime->store->options);
-    BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->binding, error));
-    if (gapless) {
-        BZ_TRY(check_gapless(call, request, error));
-    }
-    call->dated = request->date != NULL;
-    bz_maintenance_note_use(definition, now);
+    const bizid_options *options = &call->runtime->store->options;
+    bool gapless = call->definition->settings.mode == BZ_GAPLESS;
+    int64_t now = bz_now_seconds(options);
+    g_autofree ordered_job *self = g_new(ordered_job, 1);
+    self->call = call;
+    BZ_TRY(bz_request_bind(call->definition, request, now, &self->bound, error));
+    BZ_TRY(gapless ? check_gapless(call, request, error) : BIZID_OK);
+    bz_definition_note_use(call->definition, now);
 
-    bz_job_init(&call->job, call->binding.hash, (bz_retry){0}, on_reserved);
-    bz_reservation *reservation = &call->job.reservation;
-    reservation->counter = bz_counter_of(definition, &call->binding, call->minute);
+    bz_job_init(&self->job, self->bound.binding.hash, bz_retry_begin(options), on_reserved);
+    bz_reservation *reservation = &self->job.reservation;
+    reservation->counter = bz_counter_of(call->definition, &self->bound.binding, self->bound.minute);
     reservation->purpose = gapless ? BZ_FOR_LEDGER : BZ_FOR_NUMBERS;
     reservation->count = reservation->least = call->count;
-    return BIZID_OK;
-}
-
-/* The short way: it spares an event loop the hand-over to another thread. It overtakes no call. */
-static bool reserve_at_once(bz_call *call, const bizid_request *request)
-{
-    bz_store *backend = call->runtime->backend;
-    return backend->ops->try_reserve && !request->key &&
-           bz_dispatcher_is_idle(call->runtime->dispatcher) &&
-           prepare_call(call, request, NULL) == BIZID_OK &&
-           backend->ops->try_reserve(backend, &call->job.reservation,
-                                     bz_now_ms(&backend->options)) &&
-           conclude(call, NULL) == BIZID_OK;
-}
-
-static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
-                 bizid_number *number)
-{
-    bz_call call;
-    bz_call_init(&call, runtime, definition, 1);
-    return reserve_at_once(&call, request) && bizid_batch_next(&call, number);
-}
-
-static size_t take_run(bz_runtime *runtime, const bz_definition *definition,
-                       const bizid_request *request, uint64_t most, char separator, char *buffer,
-                       size_t size)
-{
-    bz_call call;
-    bz_call_init(&call, runtime, definition, MIN(most, size / (BIZID_NUMBER_MAX + 1)));
-    return reserve_at_once(&call, request) ? bizid_batch_read(&call, separator, buffer, size) : 0;
-}
-
-static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
-{
-    BZ_TRY(prepare_call(call, request, error));
-    call->job.retry = bz_retry_begin(&call->runtime->store->options);
     if (request->key) {
-        BZ_TRY(bz_request_key_attach(call, request, error));
+        BZ_TRY(bz_request_key_attach(reservation, &self->bound, request, bz_now_ms(options), error));
     }
-    bz_dispatch(call->runtime->dispatcher, &call->job, bz_call_is_awaited(call));
+    bz_dispatch(call->runtime->dispatcher, &g_steal_pointer(&self)->job, bz_call_is_awaited(call));
     return BIZID_OK;
 }
 
@@ -116,23 +90,22 @@ static bool read_value(void *next, const bz_record *record)
     return true;
 }
 
-static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
-                         const bizid_request *request, bizid_number *number, bizid_error *error)
+static bizid_status peek_number(bz_runtime *runtime, const bz_definition *definition,
+                                const bizid_request *request, bizid_number *number,
+                                bizid_error *error)
 {
-    bz_minute minute = 0;
-    bz_binding binding;
+    bz_bound_request bound;
     int64_t now = bz_now_seconds(&runtime->store->options);
-    BZ_TRY(bz_request_bind(definition, request, now, &minute, &binding, error));
-    bz_counter counter = bz_counter_of(definition, &binding, minute);
+    BZ_TRY(bz_request_bind(definition, request, now, &bound, error));
+    bz_counter counter = bz_counter_of(definition, &bound.binding, bound.minute);
     uint64_t next = 0;
     BZ_TRY(BZ_ASK(runtime, get, &counter, read_value, &next, error));
-    if (bz_serials_left(definition, &binding, next) == 0) {
-        bz_explain_exhaustion(definition, &binding, 0, 1, error);
+    if (bz_serials_left(definition, &bound.binding, next) == 0) {
+        bz_explain_exhaustion(definition, &bound.binding, 0, 1, error);
         return BIZID_EXHAUSTED;
     }
-    bz_layout_print(&binding.layout, definition->scrambler, MAX(next, counter.start), number);
+    bz_layout_print(&bound.binding.layout, definition->scrambler, MAX(next, counter.start), number);
     return BIZID_OK;
 }
 
-const bz_issuer bz_ordered_issuer = {
-    .start = start, .peek = peek, .take = take, .take_run = take_run};
+const bz_issuer bz_ordered_issuer = {.start = start_call, .peek = peek_number};

@@ -35,58 +35,57 @@ bizid_status bz_request_key_digest(const char *scope, const char *key, const cha
     return BIZID_OK;
 }
 
-bizid_status bz_request_key_attach(bz_call *call, const bizid_request *request, bizid_error *error)
+bizid_status bz_request_key_attach(bz_reservation *reservation, const bz_bound_request *bound, const bizid_request *request, int64_t now_ms, bizid_error *error)
 {
-    g_autofree char *params = bz_params_canonical(call->definition->template, request->params);
+    g_autofree char *params = bz_params_canonical(bound->definition->template, request->params);
     g_autofree char *scope =
-        g_strdup_printf("%s\n%.*s\n%s", call->definition->name, (int)call->binding.stem_length,
-                        call->binding.name, params);
-    BZ_TRY(bz_request_key_digest(scope, request->key, &call->job.reservation.key, error));
+        g_strdup_printf("%s\n%.*s\n%s", bound->definition->name, (int)bound->binding.stem_length,
+                        bound->binding.name, params);
+    BZ_TRY(bz_request_key_digest(scope, request->key, &reservation->key, error));
     bz_request_details details = {
-        .template_text = call->definition->facts->text,
-        .minute = call->minute,
-        .dated = call->dated,
-        .count = call->count,
+        .template_text = bound->definition->facts->text,
+        .minute = bound->minute,
+        .dated = bound->dated,
+        .count = reservation->count,
     };
-    for (size_t i = 0; i < call->definition->facts->parameter_count; i++) {
+    for (size_t i = 0; i < bound->definition->facts->parameter_count; i++) {
         details.params[i] = request->params[i];
     }
-    if (call->definition->settings.mode == BZ_GAPLESS) {
+    if (bound->definition->settings.mode == BZ_GAPLESS) {
         details.key = request->key;
-        details.issued_at_ms = bz_now_ms(&call->runtime->store->options);
+        details.issued_at_ms = now_ms;
     }
-    call->job.reservation.details = bz_request_details_text(&details);
+    reservation->details = bz_request_details_text(&details);
     return BIZID_OK;
 }
 
-bizid_status bz_request_key_replay(bz_call *call, bizid_error *error)
+bizid_status bz_request_key_replay(const bz_reservation *reservation, bz_bound_request *bound, bizid_error *error)
 {
     g_auto(bz_request_details) details = {0};
-    BZ_TRY(bz_request_details_read(call->job.reservation.earlier_details, &details, error));
-    if (details.count != call->count || details.dated != call->dated ||
-        (details.dated && details.minute != call->minute)) {
+    BZ_TRY(bz_request_details_read(reservation->earlier_details, &details, error));
+    if (details.count != reservation->count || details.dated != bound->dated ||
+        (details.dated && details.minute != bound->minute)) {
         char date[BZ_DATE_TEXT_SIZE];
         bz_minute_text(details.minute, details.minute % BZ_DAY_MINUTES ? BZ_MINUTE : BZ_DAY, date);
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: this request key was first used for %" PRIu64
                        " number%s with %s%s; ask "
                        "in the same way to get the same answer, or use a new key",
-                       call->definition->name, details.count, details.count == 1 ? "" : "s",
+                       bound->definition->name, details.count, details.count == 1 ? "" : "s",
                        details.dated ? "the date " : "no date", details.dated ? date : "");
     }
-    BZ_TRY(bz_request_details_bind(&details, call->definition, &call->binding, error));
-    if (call->job.reservation.first + details.count > call->binding.end ||
-        (call->binding.layout.scrambled && !call->scrambler)) {
+    BZ_TRY(bz_request_details_bind(&details, bound->definition, &bound->binding, error));
+    if (reservation->first + details.count > bound->binding.end ||
+        (bound->binding.layout.scrambled && !bound->definition->scrambler)) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: this request key was used with the earlier template %s; use a new key",
-                       call->definition->name, details.template_text);
+                       bound->definition->name, details.template_text);
     }
     return BIZID_OK;
 }
 
-void bz_request_key_detach(bz_call *call)
+void bz_request_key_detach(bz_reservation *reservation)
 {
-    bz_reservation *reservation = &call->job.reservation;
     g_free((char *)reservation->key);
     g_free((char *)reservation->details);
     g_free(reservation->earlier_details);

@@ -2,9 +2,11 @@
 #ifndef BZ_ISSUE_WARNING_H
 #define BZ_ISSUE_WARNING_H
 
-#include "issue/call.h"
+#include "catalog/counter.h"
+#include "client/runtime.h"
 
-/* For a call whose job has just reserved serials. */
-void bz_warn_if_nearly_full(const bz_call *call);
+/* For a reservation that has just succeeded. */
+void bz_warn_if_nearly_full(const bz_runtime *runtime, const bz_bound_request *bound,
+                            const bz_reservation *reserved);
 
 #endif

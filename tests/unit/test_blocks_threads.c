@@ -126,25 +126,16 @@ static void trying_never_waits(void **state)
     assert_int_equal(bizid_try_next(ordered, NULL, &self->number, NULL), BIZID_NOT_READY);
 }
 
-static void a_busy_ordered_counter_is_in_hand_but_overtakes_no_call(void **state)
+static void batches_grow_a_new_counters_block(void **state)
 {
     host *self = *state;
-    prepare(self, "N{seq:5}", "100");
-    bizid_series *series = host_define(self, "o", "O{seq:5}", NULL);
-    draw(self, series, 3);
-    HOST_AWAIT(bizid_try_next(series, NULL, &self->number, NULL) == BIZID_OK);
-    assert_string_equal(self->number.text, "O00004");
-    size_t size = bizid_try_read(series, NULL, 2, ' ', self->text, sizeof self->text);
-    assert_int_equal(size, strlen("O00005 O00006 "));
-    assert_memory_equal(self->text, "O00005 O00006 ", size);
-
-    faults.frozen = true;
-    host_reply reply = {0};
-    bizid_submit(series, NULL, 1, host_on_reply, &reply);
-    assert_int_equal(bizid_try_next(series, NULL, &self->number, NULL), BIZID_NOT_READY);
-    faults.frozen = false;
-    HOST_AWAIT(reply.done);
-    assert_int_equal(reply.first, 7);
+    bizid_series *series = host_define(self, "s", "B{seq:12}", BIZID_PAIRS({"mode", "block"}));
+    for (int i = 0; i < 2000; i++) {
+        bizid_batch *batch = NULL;
+        HOST_MUST(self, bizid_next_batch(series, NULL, 100, &batch, &self->error));
+        bizid_batch_free(batch);
+    }
+    assert_in_range(host_statistic(self, "round_trips"), 1, 20);
 }
 
 static void runs_are_read_to_the_last_number_in_hand(void **state)
@@ -221,7 +212,7 @@ int main(void)
         HOST_TEST(revoked_blocks_are_dropped_by_cursors_too),
         HOST_TEST(a_block_that_is_revoked_on_its_way_is_dropped),
         HOST_TEST(trying_never_waits),
-        HOST_TEST(a_busy_ordered_counter_is_in_hand_but_overtakes_no_call),
+        HOST_TEST(batches_grow_a_new_counters_block),
         HOST_TEST(runs_are_read_to_the_last_number_in_hand),
         HOST_TEST(the_cache_is_bounded),
         HOST_TEST(blocks_of_a_finished_period_are_swept_away),

@@ -1,7 +1,7 @@
 /* Moving a whole store, from each kind to the other. */
 #include "admin/copy_mark.h"
-#include "client/runtime.h"
 #include "support/operator.h"
+#include "client/handle.h"
 
 static host *open_other_kind(const host *source)
 {

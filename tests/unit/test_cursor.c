@@ -1,22 +1,19 @@
-/* Busy cursors on the system's clock, which leave it to the kernel to say when a second ends. */
-#include "issue/block/alarm.h"
+/* Busy cursors on the system's clock. */
 #include "support/crowd.h"
 
-#include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { BUSY = 200000, BLOCK = 1000000, DAY = 86400 };
 
 static _Atomic time_t days_ahead;
-static _Thread_local unsigned readings;
 
-/* The library's own calls come here. The kernel knows nothing of `days_ahead`. */
+
+/* The library's own calls come here.  */
 time_t time(time_t *timer)
 {
     g_assert_null(timer);
-    readings++;
+    
     return g_get_real_time() / G_USEC_PER_SEC + days_ahead * DAY;
 }
 
@@ -57,33 +54,16 @@ static void every_number_is_printed_in_full(void **state)
     bizid_cursor_free(cursor);
 }
 
-/* With so few calls that its chunk never runs out. */
-static bool follows_the_date(host *self, bizid_cursor *cursor)
-{
-    for (int i = 0; i < BUSY; i++) {
-        next(self, cursor);
-    }
-    readings = 0;
-    for (int i = 0; i < 1000; i++) {
-        next(self, cursor);
-    }
-    g_autofree char *date = g_strndup(next(self, cursor)->text, strlen("20240101"));
-    bool spared = readings < 100;
-    days_ahead += 2;
-    for (int i = 0; i < 300; i++) {
-        if (!g_str_has_prefix(next(self, cursor)->text, date)) {
-            return spared;
-        }
-        g_usleep(10000);
-    }
-    return false;
-}
-
-static void a_busy_cursor_spares_the_clock_and_follows_the_date(void **state)
+static void a_busy_cursor_follows_the_date_at_once(void **state)
 {
     host *self = *state;
     bizid_cursor *cursor = open_cursor(self, "{yyyyMMdd}{seq:12}", "1");
-    assert_true(follows_the_date(self, cursor));
+    for (int i = 0; i < BUSY; i++) {
+        next(self, cursor);
+    }
+    g_autofree char *date = g_strndup(next(self, cursor)->text, strlen("20240101"));
+    days_ahead += 2;
+    assert_false(g_str_has_prefix(next(self, cursor)->text, date));
     bizid_cursor_free(cursor);
 }
 
@@ -106,41 +86,13 @@ static void a_child_leaves_a_busy_cursors_chunk_to_its_parent(void **state)
     bizid_cursor_free(cursor);
 }
 
-/* Whatever it was doing, the child's first look after a thaw finds that the bell has rung. */
-static void a_bell_rings_in_a_frozen_child(void **state)
-{
-    (void)state;
-    bz_bell parents;
-    HOST_AWAIT(bz_alarm_second(&parents) > 0);
-    pid_t child = fork();
-    if (child == 0) {
-        /* Some kernels do not pass the parent's bell on, and the child's own could take its place.
-         */
-        size_t page = (size_t)getpagesize();
-        (void)mmap((char *)parents.word - (uintptr_t)parents.word % page, page, PROT_READ,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-        bz_bell own = {0};
-        bool set = false;
-        for (int tries = 0; !set && tries < 3; tries++) { /* a second may end during one */
-            set = bz_alarm_second(&own) > 0;
-        }
-        (void)raise(SIGSTOP);
-        _exit(set && own.word != parents.word && !bz_bell_is_silent(&own) ? 0 : 1);
-    }
-    assert_int_equal(waitpid(child, &(int){0}, WUNTRACED), child);
-    int64_t frozen_in = g_get_real_time() / G_USEC_PER_SEC;
-    HOST_AWAIT(bz_alarm_second(&parents) > frozen_in + 1);
-    kill(child, SIGCONT);
-    crowd_reap(child);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         HOST_TEST(every_number_is_printed_in_full),
-        HOST_TEST(a_busy_cursor_spares_the_clock_and_follows_the_date),
+        HOST_TEST(a_busy_cursor_follows_the_date_at_once),
         HOST_TEST(a_child_leaves_a_busy_cursors_chunk_to_its_parent),
-        HOST_TEST(a_bell_rings_in_a_frozen_child),
+        
     };
     return HOST_RUN(SITE_FILE, tests);
 }

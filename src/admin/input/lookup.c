@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "catalog/series.h"
 #include "client/runtime.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
 #include "issue/ids/uuid7.h"
+#include "base/clock.h"
 
 static void add_unless_alike(GPtrArray *definitions, GHashTable *seen, bz_definition *definition)
 {

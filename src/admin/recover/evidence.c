@@ -3,7 +3,7 @@
 #include "admin/input/lookup.h"
 #include "admin/input/number_list.h"
 #include "base/error.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
 #include "issue/incr_key.h"
 
 typedef struct hearing {

@@ -2,7 +2,7 @@
 
 #include "admin/records.h"
 #include "base/error.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
 #include "issue/ids/snowflake_id.h"
 #include "issue/incr_key.h"
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "format/parse/counter_name.h"
 #include "issue/incr_key.h"
+#include "base/clock.h"
 
 enum { COUNTERS_LISTED = 10000 };
 

@@ -6,6 +6,8 @@
 #include "admin/report.h"
 #include "base/error.h"
 #include "catalog/series.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
 static bizid_status check_request(const bizid_recovery *recovery, const bz_assessment *assessment,
                                   bizid_error *error)

@@ -1,40 +1,32 @@
-/* A cursor carves chunks from a block series' shared cache, and then writes nothing shared. For
- * any other series it makes the ordinary call. */
+/* A cursor takes chunks of serials from a block series' shared block, and serves them with no lock.
+ * For any other series it makes the ordinary call. */
 #include "base/digits.h"
 #include "base/error.h"
 #include "base/thread.h"
-#include "client/process.h"
-#include "issue/block/alarm.h"
-#include "issue/counter.h"
+#include "catalog/counter.h"
 #include "issue/issuer.h"
+#include "client/handle.h"
+#include "base/clock.h"
 
-enum { CHUNK_MAX = 65536, CHUNK_WORTH_AN_ALARM = 4096, LINE_PAIR = 2 * BZ_CACHE_LINE };
-_Static_assert(CHUNK_MAX <= BZ_PULSE_STEP, "a pulse must put any chunk out of reach");
+enum { CHUNK_MAX = 65536, LINE_PAIR = 2 * BZ_CACHE_LINE };
 
 struct bizid_cursor {
     _Alignas(LINE_PAIR) bz_range chunk; /* aligned, so that two threads share no cache line */
-    /* While the bell is silent, serials below `sure_end` need no other check, and those below
-     * `pair_end` differ from `number` only in their last two digits. Both have `pulse` added, so
-     * that one comparison also finds a later pulse. */
-    bz_bell bell;
-    uint64_t sure_end;
-    uint64_t pair_end;
-    uint64_t hundred;
-    char *pair;
-    bizid_number number;
-
-    uint64_t pulse;
-    uint64_t epoch;
-    bool timeless; /* its text does not follow the clock */
-    int64_t from;  /* otherwise, the seconds for which the chunk holds */
-    int64_t until;
-    int64_t refused_at;
-    const bizid_options *options;
-    bz_scrambler *scrambler;
-    bz_layout layout;
-
     uint64_t chunk_size;
+
+    /* The chunk holds while these stay as they were, and during these seconds. */
+    uint64_t revocations;
+    const bz_definition *definition;
+    int64_t from;
+    int64_t until;
+    bool timeless; /* its text does not follow the clock */
+
+    bz_layout layout;
+    bizid_number number;
+    bz_hundred hundred; /* the serials that print like `number` */
+
     bizid_series *series;
+    bizid_store *store;
     bizid_request request;
     bizid_pair params[BZ_PARAMS_MAX + 1];
 };
@@ -55,10 +47,8 @@ static bizid_status check_request(bizid_series *series, const bizid_request *req
                    ? bz_fail(error, BIZID_INVALID, "%s takes no parameters or date", series->name)
                    : BIZID_OK;
     }
-    bz_minute minute = 0;
-    bz_binding binding;
-    int64_t now = bz_now_seconds(&series->store->options);
-    return bz_request_bind(definition, request, now, &minute, &binding, error);
+    bz_bound_request bound;
+    return bz_request_bind(definition, request, bz_now_seconds(&series->store->options), &bound, error);
 }
 
 bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *request,
@@ -74,7 +64,7 @@ bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *reques
     }
     opened->request = (bizid_request){.params = opened->params, .date = g_strdup(given.date)};
     opened->series = series;
-    opened->options = &series->store->options;
+    opened->store = series->store;
     *cursor = opened;
     return BIZID_OK;
 }
@@ -92,139 +82,87 @@ void bizid_cursor_free(bizid_cursor *cursor)
     g_aligned_free(cursor);
 }
 
-/* The pulse comes first: after fork(), the parent's bell may not be mapped. */
-static inline bool is_open(const bizid_cursor *cursor, uint64_t serial, uint64_t end)
+static inline bool has_serial(const bizid_cursor *cursor)
 {
-    return G_LIKELY(serial + atomic_load_explicit(&bz_pulse, memory_order_relaxed) < end) &&
-           G_LIKELY(bz_bell_is_silent(&cursor->bell));
-}
-
-/* Whether something will say when the date changes. */
-static bool find_bell(bizid_cursor *cursor, int64_t now)
-{
-    static const _Atomic unsigned never_rung;
+    if (cursor->chunk.next == cursor->chunk.end ||
+        cursor->revocations != cursor->store->revocations ||
+        cursor->definition != cursor->series->definition) {
+        return false;
+    }
     if (cursor->timeless) {
-        cursor->bell = (bz_bell){&never_rung, 0};
         return true;
     }
-    if (cursor->options->clock || cursor->chunk_size < CHUNK_WORTH_AN_ALARM ||
-        cursor->refused_at == now) {
-        return false;
-    }
-    int64_t second = bz_alarm_second(&cursor->bell);
-    bool found = second >= cursor->from && second < cursor->until;
-    cursor->refused_at = found ? 0 : now;
-    return found;
+    int64_t now = bz_now_seconds(&cursor->store->options);
+    return now >= cursor->from && now < cursor->until;
 }
 
-/* Checks all that the short ways do not, and opens them if it can. */
-static bool has_number(bizid_cursor *cursor)
+/* Takes a new chunk, twice the size of the last if the block can spare that, and prints its first
+ * number. */
+static bizid_status take_chunk(bizid_cursor *cursor, bizid_error *error)
 {
-    if (is_open(cursor, cursor->chunk.next, cursor->sure_end)) {
-        return true;
-    }
-    /* The pulse is read first: a change at any later moment closes them again. */
-    cursor->pulse = bz_pulse;
-    cursor->sure_end = cursor->pair_end = 0;
-    int64_t now = cursor->timeless ? 0 : bz_now_seconds(cursor->options);
-    if (cursor->chunk.next == cursor->chunk.end || cursor->epoch != bz_epoch ||
-        (!cursor->timeless && (now < cursor->from || now >= cursor->until))) {
-        return false;
-    }
-    cursor->sure_end = find_bell(cursor, now) ? cursor->chunk.end + cursor->pulse : 0;
-    return true;
-}
+    const bz_definition *definition = cursor->definition;
+    bizid_batch batch;
+    bz_call call = {.definition = definition,
+                    .count = CLAMP(cursor->chunk_size * 2, 1, CHUNK_MAX),
+                    .partial = true,
+                    .batch = &batch};
+    BZ_TRY(bz_runtime_get(cursor->store, &call.runtime, error));
+    int64_t now = bz_now_seconds(&cursor->store->options);
+    BZ_TRY(bz_call_wait(&call, bz_block_issuer.start, &cursor->request, error));
+    bizid_batch_next(&batch, &cursor->number);
 
-/* Takes a new chunk, and prints its first number. */
-static bizid_status carve(bizid_cursor *cursor, const bz_definition *definition, bizid_error *error)
-{
-    bz_runtime *runtime = NULL;
-    BZ_TRY(bz_runtime_get(cursor->series->store, &runtime, error));
-    int64_t now = bz_now_seconds(cursor->options);
-    bz_call call;
-    bz_call_init(&call, runtime, definition, CLAMP(cursor->chunk_size * 2, 1, CHUNK_MAX));
-    call.partial = true;
-    BZ_TRY(bz_call_run(&call, bz_block_issuer.start, &cursor->request, error));
-
-    cursor->chunk = call.ranges[0];
-    cursor->chunk_size = cursor->chunk.end - cursor->chunk.next;
-    cursor->scrambler = call.scrambler;
-    cursor->layout = call.binding.layout;
+    cursor->chunk = batch.ranges[0];
+    cursor->chunk_size = cursor->chunk.end - cursor->chunk.next + 1;
+    cursor->layout = batch.layout;
     cursor->from = now;
     cursor->until = bz_text_holds_until(definition, now);
     cursor->timeless = cursor->request.date || definition->facts->finest == BZ_NEVER;
-    bz_layout_print(&cursor->layout, cursor->scrambler, cursor->chunk.next++, &cursor->number);
     return BIZID_OK;
 }
 
-__attribute__((noinline, cold)) static bizid_status
-next_without_chunk(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
+/* Gives the serial alone if `serial` is not NULL, and otherwise the cursor's number. */
+G_GNUC_NO_INLINE static bizid_status next_without_chunk(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 {
-    /* The epoch is read first: a change at any later moment voids the chunk. */
-    cursor->epoch = bz_epoch;
+    /* Read first, so that a revocation at any later moment voids the new chunk. */
+    cursor->revocations = cursor->store->revocations;
     cursor->chunk = (bz_range){0};
-    const bz_definition *definition = NULL;
-    BZ_TRY(bz_series_definition(cursor->series, &definition, error));
-    if (definition->settings.mode != BZ_BLOCK || cursor->options->one_shot) {
+    cursor->hundred = (bz_hundred){0};
+    BZ_TRY(bz_series_definition(cursor->series, &cursor->definition, error));
+    if (cursor->definition->settings.mode != BZ_BLOCK || cursor->store->options.one_shot) {
         return serial ? bizid_next_integer(cursor->series, &cursor->request, serial, error)
                       : bizid_next(cursor->series, &cursor->request, &cursor->number, error);
     }
-    BZ_TRY(carve(cursor, definition, error));
+    BZ_TRY(take_chunk(cursor, error));
     if (serial) {
         *serial = cursor->number.serial;
     }
     return BIZID_OK;
 }
 
-G_GNUC_NO_INLINE static bizid_status next_printed(bizid_cursor *cursor, bizid_error *error)
-{
-    if (!has_number(cursor)) {
-        return next_without_chunk(cursor, NULL, error);
-    }
-    uint64_t serial = cursor->chunk.next++;
-    bizid_number *number = &cursor->number;
-    bz_layout_print(&cursor->layout, cursor->scrambler, serial, number);
-    bz_hundred like = bz_layout_hundred(&cursor->layout, number);
-    cursor->hundred = like.first;
-    cursor->pair_end = MIN(like.end + cursor->pulse, cursor->sure_end);
-    cursor->pair = number->text + like.pair_at;
-    return BIZID_OK;
-}
-
 bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number,
                                bizid_error *error)
 {
-    uint64_t serial = cursor->chunk.next;
     *number = &cursor->number;
-    if (!is_open(cursor, serial, cursor->pair_end)) {
-        return next_printed(cursor, error);
+    if (!has_serial(cursor)) {
+        return next_without_chunk(cursor, NULL, error);
     }
-    cursor->chunk.next = serial + 1;
-    cursor->number.serial = (int64_t)serial;
-    bz_put_pair(cursor->pair, (unsigned)(serial - cursor->hundred));
-    return BIZID_OK;
-}
-
-__attribute__((noinline, cold)) static bizid_status
-next_checked(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
-{
-    if (!has_number(cursor)) {
-        return next_without_chunk(cursor, serial, error);
+    uint64_t serial = cursor->chunk.next++;
+    if (serial < cursor->hundred.end) {
+        /* Only the last two digits differ. Printing all of it would double the call's time. */
+        cursor->number.serial = (int64_t)serial;
+        bz_put_pair(cursor->number.text + cursor->hundred.pair_at, (unsigned)(serial - cursor->hundred.first));
+    } else {
+        bz_layout_print(&cursor->layout, cursor->definition->scrambler, serial, &cursor->number);
+        cursor->hundred = bz_layout_hundred(&cursor->layout, &cursor->number);
     }
-    *serial = (int64_t)cursor->chunk.next++;
     return BIZID_OK;
 }
 
 bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
 {
-    uint64_t next = cursor->chunk.next;
-    if (!is_open(cursor, next, cursor->sure_end)) {
-        int64_t checked = 0; /* so that, inlined, the caller's variable may stay in a register */
-        BZ_TRY(next_checked(cursor, &checked, error));
-        *serial = checked;
-        return BIZID_OK;
+    if (!has_serial(cursor)) {
+        return next_without_chunk(cursor, serial, error);
     }
-    cursor->chunk.next = next + 1;
-    *serial = (int64_t)next;
+    *serial = (int64_t)cursor->chunk.next++;
     return BIZID_OK;
 }

@@ -1,222 +1,230 @@
-/* Numbers from blocks that this process holds, with the next block fetched in the background. */
+/* Numbers from blocks that this process holds, which are refilled in the background. */
 #include "issue/issuer.h"
+
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/thread.h"
-#include "client/maintenance.h"
 #include "issue/block/cache.h"
 #include "issue/block/parameter_key.h"
-#include "issue/counter.h"
 #include "issue/warning.h"
 
-enum { RUN_MAX = 256 }; /* numbers printed while a spin lock is held */
+enum { RUN_MAX = 256 }; /* numbers printed while a bucket is locked */
 
-/* A block whose bucket is locked. */
-typedef struct visit {
-    bz_block_cache *cache;
-    bz_bucket *bucket;
-    bz_block *block;
-} visit;
-
-static void on_fetched(bz_job *job);
-
-static void send_order(bz_call *fetch, bz_refill_order order, bool awaited)
+static bz_block_cache *cache_of(const bz_runtime *runtime)
 {
-    bz_job_init(&fetch->job, fetch->binding.hash, order.retry, on_fetched);
-    bz_reservation *reservation = &fetch->job.reservation;
-    reservation->counter = bz_counter_of(fetch->definition, &fetch->binding, fetch->minute);
+    return runtime->issuers[BZ_BLOCK];
+}
+
+/* ---- Refills ---- */
+
+typedef struct refill_job {
+    bz_job job; /* first, so that `done` can find the rest */
+    bz_runtime *runtime;
+    bz_block *block;
+    bz_bound_request bound;
+} refill_job;
+
+static void on_refilled(bz_job *job);
+
+static void send_refill(refill_job *refill, bz_refill_order order, bool awaited)
+{
+    const bz_bound_request *bound = &refill->bound;
+    bz_job_init(&refill->job, bound->binding.hash, order.retry, on_refilled);
+    bz_reservation *reservation = &refill->job.reservation;
+    reservation->counter = bz_counter_of(bound->definition, &bound->binding, bound->minute);
     reservation->purpose = BZ_FOR_BLOCK;
     reservation->count = order.count;
     reservation->least = order.least;
-    bz_dispatch(fetch->runtime->dispatcher, &fetch->job, awaited);
+    bz_dispatch(refill->runtime->dispatcher, &refill->job, awaited);
 }
 
-/* Moves the waiters that a failed fetch was made for to `failed`. */
-static void fail_waiters(bz_block *block, const bz_reservation *fetched, bz_jobs *failed)
+/* Moves the waiters that a failed refill was ordered for to `failed`. */
+static void fail_waiters(bz_block *block, bizid_status status, GQueue *failed)
 {
-    bool exhausted = fetched->status == BIZID_EXHAUSTED;
+    bool exhausted = status == BIZID_EXHAUSTED;
     /* A smaller batch further back may still fit. */
     uint32_t count = exhausted ? MIN(block->covered, 1) : block->covered;
     for (uint32_t i = 0; i < count; i++) {
-        bz_jobs_push(failed, &bz_block_dequeue(block)->job);
+        bz_block_move_waiter(block, failed);
     }
-    /* Through an outage, try again each time that the cache halves. */
+    /* Through an outage, try again each time that the block halves. */
     block->refill_below = exhausted ? 0 : bz_block_held(block) / 2;
 }
 
-static void on_fetched(bz_job *job)
+static void finish_calls(GQueue *calls, const bizid_error *error)
 {
-    bz_call *fetch = (bz_call *)job;
-    const bz_reservation *fetched = &job->reservation;
-    bz_block_cache *cache = fetch->runtime->issuers[BZ_BLOCK];
-    bz_block *block = fetch->owner;
-    bz_jobs served = {0};
-    bz_jobs failed = {0};
+    while (calls->head) {
+        bz_call_finish(g_queue_pop_head_link(calls)->data, error);
+    }
+}
 
-    bz_bucket *bucket = bz_bucket_lock(cache, block->hash);
+static void on_refilled(bz_job *job)
+{
+    refill_job *refill = (refill_job *)job;
+    const bz_reservation *reserved = &job->reservation;
+    const bz_bound_request *bound = &refill->bound;
+    bz_block_cache *cache = cache_of(refill->runtime);
+    bz_block *block = refill->block;
+    GQueue served = G_QUEUE_INIT;
+    GQueue failed = G_QUEUE_INIT;
+
+    bz_bucket_lock(cache, block->hash);
     uint64_t held = bz_block_held(block);
-    if (fetched->status != BIZID_OK) {
-        fail_waiters(block, fetched, &failed);
-    } else if (!block->spoiled) {
-        bz_block_add(block, fetched->first, fetched->granted);
+    if (reserved->status != BIZID_OK) {
+        fail_waiters(block, reserved->status, &failed);
+    } else if (!block->revoked) {
+        bz_block_add_serials(block, reserved->first, reserved->granted);
     }
-    block->fetching = block->spoiled = false;
-    while (block->waiters.first && bz_block_give(block, (bz_call *)block->waiters.first)) {
-        bz_jobs_push(&served, &bz_block_dequeue(block)->job);
+    block->refilling = block->revoked = false;
+    while (block->waiters.head && bz_block_give(block, block->waiters.head->data)) {
+        bz_block_move_waiter(block, &served);
     }
-    bz_refill_order order = bz_block_review(block, cache->options);
-    bz_bucket_unlock(bucket);
+    bz_refill_order order = bz_block_plan_refill(block, cache->options);
+    bz_bucket_unlock(cache, block->hash);
 
-    if (fetched->status == BIZID_OK) {
-        bz_warn_if_nearly_full(fetch);
-    } else if (fetched->status == BIZID_EXHAUSTED && failed.first) {
-        const bz_call *call = (bz_call *)failed.first;
-        uint64_t left = held + bz_serials_left(fetch->definition, &fetch->binding, fetched->first);
-        bz_explain_exhaustion(fetch->definition, &fetch->binding, left,
+    if (reserved->status == BIZID_OK) {
+        bz_warn_if_nearly_full(refill->runtime, bound, reserved);
+    } else if (reserved->status == BIZID_EXHAUSTED && failed.head) {
+        const bz_call *call = failed.head->data;
+        uint64_t left = held + bz_serials_left(bound->definition, &bound->binding, reserved->first);
+        bz_explain_exhaustion(bound->definition, &bound->binding, left,
                               call->partial ? 1 : call->count, &job->error);
     }
-    for (bz_job *call = bz_jobs_pop(&failed); call; call = bz_jobs_pop(&failed)) {
-        bz_call_finish((bz_call *)call, &job->error);
-    }
-    for (bz_job *call = bz_jobs_pop(&served); call; call = bz_jobs_pop(&served)) {
-        bz_call_finish((bz_call *)call, NULL);
-    }
+    finish_calls(&failed, &job->error);
+    finish_calls(&served, NULL);
     if (order.count) {
-        send_order(fetch, order, false);
+        send_refill(refill, order, false);
     } else {
-        bizid_batch_free(fetch);
+        g_free(refill);
     }
 }
 
-/* Where many values of a parameter reach one counter, only the counter's name can find it. */
-static bool goes_by_params(const bz_definition *definition)
-{
-    return !definition->facts->has_tail && !definition->facts->has_shard;
-}
+/* ---- Finding a block by binding the request ---- */
 
-static bool is_current(const bz_call *call, int64_t now)
+/* Where many values of a parameter reach one counter, only the counter's name can find it. A date
+ * in another period is another counter too. */
+static bool is_found_by_params(const bz_bound_request *bound, int64_t now)
 {
-    const bz_template *template = call->definition->template;
+    const bz_definition *definition = bound->definition;
     bz_minute minute = 0;
-    return bz_definition_minute(call->definition, now, &minute, NULL) == BIZID_OK &&
-           bz_template_period_end(template, minute) ==
-               bz_template_period_end(template, call->minute);
+    return !definition->facts->has_tail && !definition->facts->has_shard &&
+           (!bound->dated || (bz_definition_minute(definition, now, &minute, NULL) == BIZID_OK &&
+                              bz_template_period_end(definition->template, minute) ==
+                                  bz_template_period_end(definition->template, bound->minute)));
 }
 
-/* Binds the call, and locks its counter's block, which is made if need be. */
-static bizid_status enter(bz_call *call, const bizid_request *request, visit *at,
-                          bizid_error *error)
+/* Binds the call's request, and locks its counter's block, which is made if need be. */
+static bizid_status lock_block(const bz_call *call, const bizid_request *request,
+                               bz_bound_request *bound, bz_block **block, bizid_error *error)
 {
     const bz_definition *definition = call->definition;
-    at->cache = call->runtime->issuers[BZ_BLOCK];
-    int64_t now = bz_now_seconds(at->cache->options);
-    BZ_TRY(bz_request_bind(definition, request, now, &call->minute, &call->binding, error));
-    bz_maintenance_note_use(definition, now);
+    bz_block_cache *cache = cache_of(call->runtime);
+    int64_t now = bz_now_seconds(cache->options);
+    BZ_TRY(bz_request_bind(definition, request, now, bound, error));
+    bz_definition_note_use(definition, now);
+    bz_batch_print_with(call->batch, &bound->binding.layout, definition->scrambler);
 
-    bool by_params = goes_by_params(definition) && (!request->date || is_current(call, now));
-    uint32_t hash =
-        by_params ? bz_params_hash(definition, request->params, true) : (uint32_t)call->binding.hash;
-    at->bucket = bz_bucket_lock(at->cache, hash);
-    at->block = bz_bucket_find(at->bucket, hash, definition, &call->binding);
-    if (!at->block) {
-        at->block =
-            bz_block_cache_add(at->cache, at->bucket, hash, call, by_params ? request->params : NULL);
-    }
-    at->block->used = true;
+    bool by_params = is_found_by_params(bound, now);
+    uint32_t hash = by_params ? bz_params_hash(definition, request->params, true)
+                              : (uint32_t)bound->binding.hash;
+    *block = bz_block_cache_lock_block(cache, hash, bound, by_params ? request->params : NULL);
     if (by_params && !request->date) {
-        bz_block_remember(at->block, request->params, &call->binding.layout, now);
+        bz_block_set_key(*block, request->params, &bound->binding.layout, now);
     }
     return BIZID_OK;
 }
 
-/* Unlocks the block, and starts any fetch that it needs. A waiting call is safe to read until
- * then, since only that fetch can finish it. */
-static void leave(const visit *at, const bz_call *call, bool awaited)
+/* Unlocks the block, and sends any refill that it needs. */
+static void unlock_block(bz_runtime *runtime, bz_block *block, const bz_bound_request *bound,
+                         bool awaited)
 {
-    bz_refill_order order = bz_block_review(at->block, at->cache->options);
-    bz_bucket_unlock(at->bucket);
+    bz_block_cache *cache = cache_of(runtime);
+    bz_refill_order order = bz_block_plan_refill(block, cache->options);
+    bz_bucket_unlock(cache, block->hash);
     if (order.count) {
-        bz_call *fetch = bz_call_new();
-        bz_call_init(fetch, call->runtime, call->definition, order.count);
-        fetch->owner = at->block;
-        fetch->minute = call->minute;
-        fetch->binding = call->binding;
-        send_order(fetch, order, awaited);
+        refill_job *refill = g_new(refill_job, 1);
+        refill->runtime = runtime;
+        refill->block = block;
+        refill->bound = *bound;
+        send_refill(refill, order, awaited);
     }
-    bz_block_cache_trim(at->cache);
+    bz_block_cache_trim(cache);
 }
 
-static bool serve(const visit *at, bz_call *call)
+static bizid_status start_call(bz_call *call, const bizid_request *request, bizid_error *error)
 {
-    return !at->block->waiters.first && bz_block_give(at->block, call);
-}
-
-static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
-{
-    visit at;
-    BZ_TRY(enter(call, request, &at, error));
-    if (serve(&at, call)) {
-        leave(&at, call, false);
+    bz_bound_request bound;
+    bz_block *block = NULL;
+    BZ_TRY(lock_block(call, request, &bound, &block, error));
+    if (!block->waiters.head && bz_block_give(block, call)) {
+        unlock_block(call->runtime, block, &bound, false);
         bz_call_finish(call, NULL);
     } else {
-        call->job.retry = bz_retry_begin(at.cache->options);
-        bz_block_enqueue(at.block, call);
-        leave(&at, call, bz_call_is_awaited(call));
+        call->retry = bz_retry_begin(&call->runtime->store->options);
+        bz_block_add_waiter(block, call);
+        unlock_block(call->runtime, block, &bound, bz_call_is_awaited(call));
     }
     return BIZID_OK;
 }
 
-G_GNUC_NO_INLINE static bool take_the_long_way(bz_runtime *runtime, const bz_definition *definition,
-                                               const bizid_request *request, bizid_number *number)
+typedef enum block_use { TAKE, PEEK, PREPARE } block_use;
+
+/* For the calls that never wait. BIZID_NOT_READY if the block has no number. */
+static bizid_status use_block(bz_runtime *runtime, const bz_definition *definition,
+                              const bizid_request *request, block_use use, bizid_number *number,
+                              bizid_error *error)
 {
-    bz_call call;
-    visit at;
-    bz_call_init(&call, runtime, definition, 1);
-    if (enter(&call, request, &at, NULL) != BIZID_OK) {
-        return false;
+    bizid_batch batch;
+    bz_batch_init(&batch);
+    const bz_call call = {runtime, definition, .count = 1, .batch = &batch};
+    bz_bound_request bound;
+    bz_block *block = NULL;
+    BZ_TRY(lock_block(&call, request, &bound, &block, error));
+    if (use == PREPARE) {
+        block->refill_below = MAX(block->refill_below, 1);
+    } else if (use == PEEK) {
+        bz_block copy = *block;
+        bz_block_give(&copy, &call);
+    } else if (!block->waiters.head) {
+        bz_block_give(block, &call);
     }
-    bool served = serve(&at, &call);
-    leave(&at, &call, false);
-    return served && bizid_batch_next(&call, number);
+    unlock_block(runtime, block, &bound, false);
+    return use == PREPARE || bizid_batch_next(&batch, number) ? BIZID_OK : BIZID_NOT_READY;
 }
 
-/* Locks a block that has numbers to spare and remembers the request, if there is one. */
-static inline __attribute__((always_inline)) bool
-enter_the_short_way(bz_runtime *runtime, const bz_definition *definition,
-                    const bizid_request *request, visit *at)
+/* ---- Finding it by its parameter key ---- */
+
+/* Locks a block that has serials to spare, if the same parameters found it before. That saves
+ * binding them, which would take three times as long as the rest of the call. */
+static inline bz_block *lock_block_by_key(bz_block_cache *cache, const bz_definition *definition,
+                                          const bizid_request *request)
 {
     if (request->date) {
-        return false;
+        return NULL;
     }
-    bz_block_cache *cache = at->cache = runtime->issuers[BZ_BLOCK];
     uint32_t hash = bz_params_hash(definition, request->params, false);
-    __builtin_prefetch(&cache->buckets[hash & cache->mask], 1);
     int64_t now = bz_now_seconds(cache->options);
-    at->bucket = bz_bucket_lock(cache, hash);
-    for (bz_block *block = at->bucket->first; block; block = block->next) {
-        __builtin_prefetch((char *)bz_block_front(block) + BZ_CACHE_LINE);
+    for (bz_block *block = *bz_bucket_lock(cache, hash); block; block = block->next) {
         if (block->hash == hash && block->definition == definition && block->spare > 0 &&
             now >= block->from && now < block->until &&
             bz_parameter_key_matches(block->data, request->params)) {
             block->used = true;
-            at->block = block;
-            return true;
+            return block;
         }
     }
-    bz_bucket_unlock(at->bucket);
-    return false;
+    bz_bucket_unlock(cache, hash);
+    return NULL;
 }
 
-static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
-                 bizid_number *number)
+static bool take_number(bz_runtime *runtime, const bz_definition *definition,
+                        const bizid_request *request, bizid_number *number)
 {
-    visit at;
-    if (!enter_the_short_way(runtime, definition, request, &at)) {
-        return take_the_long_way(runtime, definition, request, number);
+    bz_block *block = lock_block_by_key(cache_of(runtime), definition, request);
+    if (!block) {
+        return use_block(runtime, definition, request, TAKE, number, NULL) == BIZID_OK;
     }
-    at.block->spare--;
-    bz_layout_print(bz_block_layout(at.block), definition->scrambler, bz_block_front(at.block)->next++,
-                  number);
-    bz_bucket_unlock(at.bucket);
+    block->spare--;
+    bz_layout_print(bz_block_layout(block), definition->scrambler, block->ranges[0].next++, number);
+    bz_bucket_unlock(cache_of(runtime), block->hash);
     return true;
 }
 
@@ -224,54 +232,42 @@ static size_t take_run(bz_runtime *runtime, const bz_definition *definition,
                        const bizid_request *request, uint64_t most, char separator, char *buffer,
                        size_t size)
 {
-    visit at;
-    if (!enter_the_short_way(runtime, definition, request, &at)) {
+    bz_block *block = lock_block_by_key(cache_of(runtime), definition, request);
+    if (!block) {
         return 0;
     }
-    bz_range *front = bz_block_front(at.block);
-    uint64_t first = front->next;
-    most = MIN(most, RUN_MAX);
-    size_t used = bz_layout_print_run(bz_block_layout(at.block), definition->scrambler, &front->next,
-                                    first + MIN(most, at.block->spare), separator, buffer, size);
-    at.block->spare -= (uint32_t)(front->next - first);
-    bz_bucket_unlock(at.bucket);
+    uint64_t *next = &block->ranges[0].next;
+    uint64_t first = *next;
+    uint64_t count = MIN(most, RUN_MAX);
+    size_t used = bz_layout_print_run(bz_block_layout(block), definition->scrambler, next,
+                                      first + MIN(count, block->spare), separator, buffer, size);
+    block->spare -= (uint32_t)(*next - first);
+    bz_bucket_unlock(cache_of(runtime), block->hash);
     return used;
 }
 
-static bizid_status prepare(bz_runtime *runtime, const bz_definition *definition,
-                            const bizid_request *request, bizid_error *error)
+static bizid_status prepare_block(bz_runtime *runtime, const bz_definition *definition,
+                                  const bizid_request *request, bizid_error *error)
 {
-    bz_call call;
-    visit at;
-    bz_call_init(&call, runtime, definition, 1);
-    BZ_TRY(enter(&call, request, &at, error));
-    at.block->refill_below = MAX(at.block->refill_below, 1);
-    leave(&at, &call, false);
-    return BIZID_OK;
+    return use_block(runtime, definition, request, PREPARE, NULL, error);
 }
 
-static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
-                         const bizid_request *request, bizid_number *number, bizid_error *error)
+static bizid_status peek_number(bz_runtime *runtime, const bz_definition *definition,
+                                const bizid_request *request, bizid_number *number,
+                                bizid_error *error)
 {
-    bz_call call;
-    visit at;
-    bz_call_init(&call, runtime, definition, 1);
-    BZ_TRY(enter(&call, request, &at, error));
-    bz_block copy = *at.block;
-    bz_bucket_unlock(at.bucket);
-    bz_block_cache_trim(at.cache);
-    if (bz_block_give(&copy, &call) && bizid_batch_next(&call, number)) {
-        return BIZID_OK;
-    }
-    return bz_ordered_issuer.peek(runtime, definition, request, number, error);
+    bizid_status status = use_block(runtime, definition, request, PEEK, number, error);
+    return status == BIZID_NOT_READY
+               ? bz_ordered_issuer.peek(runtime, definition, request, number, error)
+               : status;
 }
 
 const bz_issuer bz_block_issuer = {
-    .start = start,
-    .peek = peek,
-    .take = take,
+    .start = start_call,
+    .peek = peek_number,
+    .take = take_number,
     .take_run = take_run,
-    .prepare = prepare,
+    .prepare = prepare_block,
     .open = bz_block_cache_new,
     .close = bz_block_cache_free,
     .revoke = bz_block_cache_revoke,

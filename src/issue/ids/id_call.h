@@ -1,12 +1,16 @@
-/* What calls for Snowflake ids and for UUIDs have in common. Their numbers come from the call's
- * `state`, so a request key need only remember that. */
+/* What calls for Snowflake ids and for UUIDs have in common. The ids are made in this process, so
+ * the store is needed only to remember a request key. */
 #ifndef BZ_ISSUE_IDS_ID_CALL_H
 #define BZ_ISSUE_IDS_ID_CALL_H
 
 #include "issue/call.h"
 
-/* A key keeps this many words of `state`. The rest are for the call alone. */
-enum { BZ_REMEMBERED_WORDS = 4 };
+typedef struct bz_id_call {
+    bz_job job; /* first, so that `done` can find the rest. Until then it links waiting calls */
+    bz_call *call;
+    int64_t asked_at_ms;
+    char *scope; /* of its request key */
+} bz_id_call;
 
 static inline bool bz_request_is_empty(const bizid_request *request)
 {
@@ -17,11 +21,12 @@ static inline bool bz_request_is_empty(const bizid_request *request)
 bizid_status bz_id_check(const bz_definition *definition, const bizid_request *request,
                          bizid_error *error);
 
-/* Checks the request. On BIZID_OK the call must go to bz_id_finish(); until then its job may stand
- * in a list of the issuer's. */
-bizid_status bz_id_begin(bz_call *call, const bizid_request *request, bizid_error *error);
+/* Checks the request. On BIZID_OK the result must go to bz_id_call_finish(). */
+bizid_status bz_id_call_new(bz_call *call, const bizid_request *request, bz_id_call **result,
+                            bizid_error *error);
 
-/* bz_call_finish(), once the store has recorded the request key or given its earlier state. */
-void bz_id_finish(bz_call *call, const bizid_error *error);
+/* Finishes the call, once the store has recorded its ids under the request key or given the earlier
+ * ones. */
+void bz_id_call_finish(bz_id_call *self, const bizid_error *error);
 
 #endif

@@ -35,7 +35,7 @@ static inline bz_worker *worker_of(bz_runtime *runtime, const bz_definition *def
     }
 }
 
-static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
+static bool take_id(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
                  bizid_number *number)
 {
     uint64_t id = 0;
@@ -46,42 +46,34 @@ static bool take(bz_runtime *runtime, const bz_definition *definition, const biz
     return true;
 }
 
-static unsigned sequence_bits(const bz_call *call)
+static bool next_id(bz_id_run *ids, bizid_number *number)
 {
-    return call->state[BZ_CALL_BITS] & 0xff;
-}
-
-static bool produce(bz_call *call, bizid_number *number)
-{
-    uint64_t *state = call->state;
-    if (state[BZ_CALL_TICK] == state[BZ_CALL_END]) {
+    if (ids->snowflake.tick == ids->snowflake.end) {
         return false;
     }
-    bz_print_integer(bz_id_of_tick(state[BZ_CALL_TICK]++, state[BZ_CALL_SLOT],
-                                   (unsigned)(state[BZ_CALL_BITS] >> 8), sequence_bits(call)),
-                     number);
+    unsigned bits = (unsigned)ids->snowflake.bits;
+    bz_print_integer(bz_id_of_tick(ids->snowflake.tick++, ids->snowflake.slot, bits >> 8, bits & 0xff), number);
     return true;
 }
 
 /* A thread that can wait gets no id long before its time. Sleeping until half the lead is left
  * makes for few sleeps, and wastes no tick if one runs late. */
-static bool produce_in_time(bz_call *call, bizid_number *number)
+static bool next_id_in_time(bz_id_run *ids, bizid_number *number)
 {
-    uint64_t tick = call->state[BZ_CALL_TICK];
-    uint64_t first = call->state[BZ_CALL_END] - call->count;
-    unsigned bits = sequence_bits(call);
+    uint64_t tick = ids->snowflake.tick;
+    uint64_t first = ids->snowflake.end - ids->count;
+    unsigned bits = ids->snowflake.bits & 0xff;
     if (tick == first || tick >> bits != (tick - 1) >> bits) {
-        int64_t due =
-            (int64_t)(call->state[BZ_CALL_FIRST_DUE] + ((tick >> bits) - (first >> bits)) * 1000);
+        int64_t due = ids->first_due_at + (int64_t)((tick >> bits) - (first >> bits)) * 1000;
         int64_t lead_us = due - g_get_monotonic_time();
         if (lead_us > BZ_LEAD_MS * INT64_C(1000)) {
             g_usleep((gulong)(lead_us - BZ_LEAD_MS * 1000 / 2));
         }
     }
-    return produce(call, number);
+    return next_id(ids, number);
 }
 
-static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
+static bizid_status start_call(bz_call *call, const bizid_request *request, bizid_error *error)
 {
     const bz_definition *definition = call->definition;
     uint64_t most = (uint64_t)BZ_LONGEST_BATCH_MS << definition->settings.bits.sequence;
@@ -92,13 +84,14 @@ static bizid_status start(bz_call *call, const bizid_request *request, bizid_err
                        "layout; ask for several",
                        definition->name, most);
     }
-    BZ_TRY(bz_id_begin(call, request, error));
-    call->produce = bz_call_is_awaited(call) ? produce_in_time : produce;
-    bz_worker_serve(worker_of(call->runtime, definition), call);
+    bz_id_call *waiter = NULL;
+    BZ_TRY(bz_id_call_new(call, request, &waiter, error));
+    call->batch->next_id = bz_call_is_awaited(call) ? next_id_in_time : next_id;
+    bz_worker_serve(worker_of(call->runtime, definition), waiter);
     return BIZID_OK;
 }
 
-static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
+static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition,
                          const bizid_request *request, bizid_number *number, bizid_error *error)
 {
     uint64_t id = 0;
@@ -108,11 +101,11 @@ static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
     return BIZID_OK;
 }
 
-static bizid_status prepare(bz_runtime *runtime, const bz_definition *definition,
+static bizid_status prepare_ids(bz_runtime *runtime, const bz_definition *definition,
                             const bizid_request *request, bizid_error *error)
 {
     bizid_number likely;
-    BZ_TRY(peek(runtime, definition, request, &likely, error));
+    BZ_TRY(peek_id(runtime, definition, request, &likely, error));
     bz_worker_renew(worker_of(runtime, definition), true);
     return BIZID_OK;
 }
@@ -145,10 +138,10 @@ static void maintain(void *list)
     }
 }
 
-const bz_issuer bz_snowflake_issuer = {.start = start,
-                                       .peek = peek,
-                                       .take = take,
-                                       .prepare = prepare,
+const bz_issuer bz_snowflake_issuer = {.start = start_call,
+                                       .peek = peek_id,
+                                       .take = take_id,
+                                       .prepare = prepare_ids,
                                        .open = open_list,
                                        .close = close_list,
                                        .revoke = revoke_leases,

@@ -2,6 +2,7 @@
 
 #include "base/digits.h"
 #include "base/error.h"
+#include "client/handle.h"
 
 enum { HEADROOM_MS = 300000 };
 

@@ -1,6 +1,7 @@
 #include "issue/ids/snowflake_worker.h"
 
 #include "base/error.h"
+#include "base/clock.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -12,19 +13,6 @@ enum {
     IDLE_MS = 300000,
     RETRY_MS = 1000
 };
-
-/* The lock is held for a few instructions, and costs half of what a mutex does. */
-static inline void lock(bz_worker *worker)
-{
-    while (atomic_exchange_explicit(&worker->locked, true, memory_order_acquire)) {
-        sched_yield();
-    }
-}
-
-static inline void unlock(bz_worker *worker)
-{
-    atomic_store_explicit(&worker->locked, false, memory_order_release);
-}
 
 static inline const bizid_options *options_of(const bz_worker *worker)
 {
@@ -63,7 +51,7 @@ static inline uint64_t id_of(const bz_worker *worker, uint64_t tick)
     return bz_id_of_tick(tick, worker->window.slot, bits->worker, bits->sequence);
 }
 
-/* From here to install(), the lock is held. */
+/* From here to install_lease(), the lock is held. */
 
 static void keep_pace_with(bz_worker *worker, int64_t ms)
 {
@@ -136,15 +124,16 @@ static bizid_status check_range(const bz_worker *worker, const char *name, int64
 
 /* BIZID_NOT_READY if it needs another lease. A call counts from when it was made, so that a slow
  * store cannot make each lease stale before it is used. */
-static bizid_status fill(bz_worker *worker, bz_call *call)
+static bizid_status give_ticks(bz_worker *worker, bz_id_call *waiter)
 {
+const bz_call *call = waiter->call;
     const char *name = call->definition->name;
-    int64_t asked_ms = (int64_t)call->state[BZ_CALL_ASKED_MS];
-    BZ_TRY(check_range(worker, name, asked_ms, call->count, &call->job.error));
+    int64_t asked_ms = waiter->asked_at_ms;
+    BZ_TRY(check_range(worker, name, asked_ms, call->count, &waiter->job.error));
     uint64_t tick = first_tick(worker, asked_ms);
     const bz_id_bits *bits = &worker->search.settings->bits;
     if (lead_ms(worker, tick) > BZ_LEAD_MS + MIN(options_of(worker)->timeout_ms, LONGEST_WAIT_MS)) {
-        return bz_fail(&call->job.error, BIZID_UNAVAILABLE,
+        return bz_fail(&waiter->job.error, BIZID_UNAVAILABLE,
                        "%s: ids are asked for faster than the %" PRIu64 " a millisecond that its "
                        "layout gives; slow down, or use more hosts or more sequence bits",
                        name, UINT64_C(1) << bits->sequence);
@@ -153,11 +142,12 @@ static bizid_status fill(bz_worker *worker, bz_call *call)
         return BIZID_NOT_READY;
     }
     use_up_to(worker, tick + call->count);
-    call->state[BZ_CALL_TICK] = tick;
-    call->state[BZ_CALL_END] = worker->next;
-    call->state[BZ_CALL_SLOT] = worker->window.slot;
-    call->state[BZ_CALL_BITS] = bits->worker << 8 | bits->sequence;
-    call->state[BZ_CALL_FIRST_DUE] = (uint64_t)due_at(worker, ms_of(worker, tick));
+    bz_id_run *ids = &call->batch->ids;
+    ids->snowflake.tick = tick;
+    ids->snowflake.end = worker->next;
+    ids->snowflake.slot = worker->window.slot;
+    ids->snowflake.bits = bits->worker << 8 | bits->sequence;
+    ids->first_due_at = due_at(worker, ms_of(worker, tick));
     return BIZID_OK;
 }
 
@@ -166,10 +156,10 @@ static bz_jobs serve_waiting_calls(bz_worker *worker)
 {
     bz_jobs served = {0};
     while (worker->waiting.first) {
-        bz_call *call = (bz_call *)worker->waiting.first;
-        call->status = fill(worker, call);
-        if (call->status == BIZID_NOT_READY) {
-            break;
+        bz_job *job = worker->waiting.first;
+        job->reservation.status = give_ticks(worker, (bz_id_call *)job);
+        if (job->reservation.status == BIZID_NOT_READY) {
+break;
         }
         bz_jobs_push(&served, bz_jobs_pop(&worker->waiting));
     }
@@ -186,17 +176,17 @@ static bool renewal_is_due(const bz_worker *worker)
 /* Says whether the caller is to start a search, once it has released the lock. */
 static bool plan_search(bz_worker *worker, bool renew)
 {
-    const bz_call *call = (bz_call *)worker->waiting.first;
-    if (worker->searching || !(call || (renew && renewal_is_due(worker)))) {
+    const bz_id_call *waiter = (bz_id_call *)worker->waiting.first;
+if (worker->searching || !(waiter || (renew && renewal_is_due(worker)))) {
         return false;
     }
     bz_slot_search *search = &worker->search;
     search->held = worker->window;
     /* The clock may have stepped back since the call was made. */
-    int64_t now_ms = MAX(worker->wall_ms, call ? (int64_t)call->state[BZ_CALL_ASKED_MS] : 0);
+    int64_t now_ms = MAX(worker->wall_ms, waiter ? waiter->asked_at_ms : 0);
     search->from_ms = MAX(now_ms, first_unused_ms(worker));
     /* One more for a random first sequence, and one for what the division drops. */
-    search->length_ms = call ? (int64_t)(call->count >> search->settings->bits.sequence) + 2 : 0;
+    search->length_ms = waiter ? (int64_t)(waiter->call->count >> search->settings->bits.sequence) + 2 : 0;
     if (!options_of(worker)->one_shot) {
         search->length_ms += worker->span_ms;
     }
@@ -205,7 +195,7 @@ static bool plan_search(bz_worker *worker, bool renew)
     return true;
 }
 
-static void install(bz_worker *worker, bz_window found)
+static void install_lease(bz_worker *worker, bz_window found)
 {
     bool extends = found.slot == worker->window.slot && found.from_ms == worker->window.end_ms;
     if (!extends) {
@@ -223,8 +213,8 @@ static void install(bz_worker *worker, bz_window found)
 static void finish_all(bz_jobs calls, const bizid_error *error)
 {
     for (bz_job *job = bz_jobs_pop(&calls); job; job = bz_jobs_pop(&calls)) {
-        bz_call *call = (bz_call *)job;
-        bz_id_finish(call, error || call->status == BIZID_OK ? error : &job->error);
+        bool failed = job->reservation.status != BIZID_OK;
+bz_id_call_finish((bz_id_call *)job, !error && failed ? &job->error : error);
     }
 }
 
@@ -233,18 +223,18 @@ static void on_searched(bz_slot_search *search, const bizid_error *failure)
     bz_worker *worker = (bz_worker *)search;
     int64_t now_ms = read_clock(worker);
     bizid_error error; /* a copy, since the next search may begin as soon as the lock is free */
-    lock(worker);
+    pthread_mutex_lock(&worker->lock);
     note_time(worker, now_ms);
     worker->searching = false;
     if (failure) {
         error = *failure;
         worker->renew_at_ms = MAX(now_ms, first_unused_ms(worker)) + RETRY_MS;
     } else if (!(worker->revoked >> search->found.shard & 1)) {
-        install(worker, search->found);
+        install_lease(worker, search->found);
     }
     bz_jobs served = failure ? bz_jobs_take(&worker->waiting) : serve_waiting_calls(worker);
     bool again = plan_search(worker, false);
-    unlock(worker);
+    pthread_mutex_unlock(&worker->lock);
     if (again) {
         bz_slot_search_start(search, false);
     }
@@ -257,7 +247,8 @@ bz_worker *bz_worker_new(bz_runtime *runtime, const bz_definition *definition)
     worker->search.runtime = runtime;
     worker->search.settings = &definition->settings;
     worker->search.done = on_searched;
-    worker->span_ms = FIRST_SPAN_MS;
+    pthread_mutex_init(&worker->lock, NULL);
+worker->span_ms = FIRST_SPAN_MS;
     worker->pace_us = INT64_MIN / 2;
     worker->entropy = (uint64_t)g_get_monotonic_time() << 24;
     return worker;
@@ -266,7 +257,7 @@ bz_worker *bz_worker_new(bz_runtime *runtime, const bz_definition *definition)
 bool bz_worker_take(bz_worker *worker, uint64_t *id)
 {
     int64_t now_ms = read_clock(worker);
-    lock(worker);
+    pthread_mutex_lock(&worker->lock);
     note_time(worker, now_ms);
     uint64_t tick = first_tick(worker, now_ms);
     int64_t ms = ms_of(worker, tick);
@@ -277,7 +268,7 @@ bool bz_worker_take(bz_worker *worker, uint64_t *id)
         *id = id_of(worker, tick);
     }
     bool search = taken && G_UNLIKELY(ms >= worker->renew_at_ms) && plan_search(worker, true);
-    unlock(worker);
+    pthread_mutex_unlock(&worker->lock);
     if (search) {
         bz_slot_search_start(&worker->search, false);
     }
@@ -287,26 +278,26 @@ bool bz_worker_take(bz_worker *worker, uint64_t *id)
 bizid_status bz_worker_peek(bz_worker *worker, const char *name, uint64_t *id, bizid_error *error)
 {
     int64_t now_ms = read_clock(worker);
-    lock(worker);
+    pthread_mutex_lock(&worker->lock);
     bizid_status status = check_range(worker, name, now_ms, 1, error);
     *id = id_of(worker, first_tick(worker, now_ms));
-    unlock(worker);
+    pthread_mutex_unlock(&worker->lock);
     return status;
 }
 
-void bz_worker_serve(bz_worker *worker, bz_call *call)
+void bz_worker_serve(bz_worker *worker, bz_id_call *waiter)
 {
     int64_t now_ms = read_clock(worker);
-    bool awaited = bz_call_is_awaited(call);
-    call->state[BZ_CALL_ASKED_MS] = (uint64_t)now_ms;
-    lock(worker);
+    bool awaited = bz_call_is_awaited(waiter->call);
+waiter->asked_at_ms = now_ms;
+    pthread_mutex_lock(&worker->lock);
     note_time(worker, now_ms);
     /* Calls that already wait must be finished by the search, whose end their threads wait for. */
     bool first_in_line = !worker->waiting.first;
-    bz_jobs_push(&worker->waiting, &call->job);
+    bz_jobs_push(&worker->waiting, &waiter->job);
     bz_jobs served = first_in_line ? serve_waiting_calls(worker) : (bz_jobs){0};
-    bool search = plan_search(worker, served.first && call->status == BIZID_OK);
-    unlock(worker);
+    bool search = plan_search(worker, served.first && waiter->job.reservation.status == BIZID_OK);
+    pthread_mutex_unlock(&worker->lock);
     if (search) {
         bz_slot_search_start(&worker->search, awaited && !served.first);
     }
@@ -316,10 +307,10 @@ void bz_worker_serve(bz_worker *worker, bz_call *call)
 void bz_worker_renew(bz_worker *worker, bool wanted)
 {
     int64_t now_ms = read_clock(worker);
-    lock(worker);
+    pthread_mutex_lock(&worker->lock);
     note_time(worker, now_ms);
     bool search = plan_search(worker, wanted || now_ms - worker->used_at_ms < IDLE_MS);
-    unlock(worker);
+    pthread_mutex_unlock(&worker->lock);
     if (search) {
         bz_slot_search_start(&worker->search, false);
     }
@@ -327,12 +318,12 @@ void bz_worker_renew(bz_worker *worker, bool wanted)
 
 void bz_worker_revoke(bz_worker *worker, bz_shards shards)
 {
-    lock(worker);
+    pthread_mutex_lock(&worker->lock);
     worker->revoked |= shards;
     if (shards >> worker->window.shard & 1) {
         worker->window = (bz_window){0};
         worker->end = 0;
         worker->renew_at_ms = 0;
     }
-    unlock(worker);
+    pthread_mutex_unlock(&worker->lock);
 }

@@ -14,21 +14,11 @@ enum {
     BZ_LEAD_MS = 40 /* how far ids may run ahead of the clock before their callers wait */
 };
 
-/* The words of a call's state. */
-enum {
-    BZ_CALL_TICK,
-    BZ_CALL_END,
-    BZ_CALL_SLOT,
-    BZ_CALL_BITS, /* the worker's, times 256, and the sequence's */
-    BZ_CALL_ASKED_MS,
-    BZ_CALL_FIRST_DUE /* the monotonic time at which the clock reaches its first id */
-};
-
 typedef struct bz_worker {
     bz_slot_search search; /* first, so that its `done` can find the worker */
     struct bz_worker *older;
 
-    atomic_bool locked; /* guards the rest */
+    pthread_mutex_t lock; /* guards the rest */
     uint64_t next;
     bool unopened; /* `next` begins a window that has not been used yet */
     uint64_t end;  /* of the window, in ticks */
@@ -59,8 +49,8 @@ bool bz_worker_take(bz_worker *worker, uint64_t *id);
 /* The likely next id. */
 bizid_status bz_worker_peek(bz_worker *worker, const char *name, uint64_t *id, bizid_error *error);
 
-/* Sets the call's state, now or once there is a lease, and passes it to bz_id_finish(). */
-void bz_worker_serve(bz_worker *worker, bz_call *call);
+/* Gives the call its ids, now or once there is a lease, and finishes it. */
+void bz_worker_serve(bz_worker *worker, bz_id_call *waiter);
 
 /* Leases in the background if that is due. Without `wanted`, an idle worker lets its lease end. */
 void bz_worker_renew(bz_worker *worker, bool wanted);

@@ -3,38 +3,30 @@
 #include "base/error.h"
 #include "issue/ids/id_call.h"
 #include "issue/issuer.h"
+#include "base/clock.h"
 
 #include <openssl/rand.h>
 #include <pthread.h>
 
-enum { COUNTER_BITS = 42, LOW_COUNTER_BITS = 30, TAILS = 128, TEXT_LENGTH = 36 };
+enum { COUNTER_BITS = 42, LOW_COUNTER_BITS = 30,  TEXT_LENGTH = 36 };
 
 static const char uuid_shape[] = "xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx";
-
-/* The words of a call's state. */
-enum { TIME, COUNTER, TAIL, LEFT };
-
-/* A call to OpenSSL costs far more than a UUID, so random words are drawn many at a time. */
-typedef struct random_pool {
-    uint32_t words[TAILS];
-    size_t left;
-} random_pool;
 
 /* It belongs to a runtime, so a child of fork() draws its own. */
 typedef struct source {
     pthread_mutex_t lock;
     int64_t time_ms;
     uint64_t counter;
-    random_pool pool;
+    bz_random_pool pool;
 } source;
 
-static bool draw(random_pool *pool, uint32_t *word)
+static bool draw_word(bz_random_pool *pool, uint32_t *word)
 {
     if (pool->left == 0) {
         if (RAND_bytes((unsigned char *)pool->words, sizeof pool->words) != 1) {
             return false;
         }
-        pool->left = TAILS;
+        pool->left = BZ_RANDOM_WORDS;
     }
     *word = pool->words[--pool->left];
     return true;
@@ -48,14 +40,14 @@ static char *put_hex(char *out, unsigned digits, uint64_t value)
     return out + digits + 1;
 }
 
-static void print(const uint64_t *state, bizid_number *number)
+static void print_uuid(const bz_id_run *ids, bizid_number *number)
 {
     uint64_t variant = UINT64_C(2) << 62;
-    uint64_t low = variant | (state[COUNTER] & ((1U << LOW_COUNTER_BITS) - 1)) << 32 | state[TAIL];
+    uint64_t low = variant | (ids->uuid.counter & ((1U << LOW_COUNTER_BITS) - 1)) << 32 | ids->uuid.tail;
     memcpy(number->text, uuid_shape, sizeof uuid_shape);
-    char *out = put_hex(number->text, 8, state[TIME] >> 16);
-    out = put_hex(out, 4, state[TIME]);
-    out = put_hex(out + 1, 3, state[COUNTER] >> LOW_COUNTER_BITS);
+    char *out = put_hex(number->text, 8, ids->uuid.time_ms >> 16);
+    out = put_hex(out, 4, ids->uuid.time_ms);
+    out = put_hex(out + 1, 3, ids->uuid.counter >> LOW_COUNTER_BITS);
     put_hex(put_hex(out, 4, low >> 48), 12, low);
     number->length = TEXT_LENGTH;
     number->serial = 0;
@@ -77,100 +69,93 @@ bool bz_uuid7_read(const char *text, size_t length, int64_t *time_ms)
 
 /* While the clock is behind the last UUID, the counter runs on, and at last carries into the time.
  */
-static bool reserve_locked(source *shared, int64_t now_ms, uint64_t count, uint64_t *state)
+static bool reserve_locked(source *shared, int64_t now_ms, uint64_t count, bz_id_run *ids)
 {
     uint32_t high = 0;
     uint32_t low = 0;
     if (now_ms > shared->time_ms || (shared->counter + count) >> COUNTER_BITS) {
-        if (!draw(&shared->pool, &high) || !draw(&shared->pool, &low)) {
+        if (!draw_word(&shared->pool, &high) || !draw_word(&shared->pool, &low)) {
             return false;
         }
         /* The top bit is left clear, as room to count. */
         shared->counter = ((uint64_t)high << 32 | low) >> (64 - COUNTER_BITS + 1);
         shared->time_ms = MAX(now_ms, shared->time_ms + 1);
     }
-    if (!draw(&shared->pool, &low)) {
+    if (!draw_word(&shared->pool, &low)) {
         return false;
     }
-    state[TIME] = (uint64_t)shared->time_ms;
-    state[COUNTER] = shared->counter;
-    state[TAIL] = low;
-    state[LEFT] = count;
+    ids->uuid.time_ms = (uint64_t)shared->time_ms;
+    ids->uuid.counter = shared->counter;
+    ids->uuid.tail = low;
+    ids->uuid.left = count;
     shared->counter += count;
     return true;
 }
 
-static bizid_status reserve(bz_runtime *runtime, uint64_t count, uint64_t *state,
+static bizid_status reserve_uuids(bz_runtime *runtime, uint64_t count, bz_id_run *ids,
                             bizid_error *error)
 {
     source *shared = runtime->issuers[BZ_UUID7];
     int64_t now_ms = bz_now_ms(&runtime->store->options);
     pthread_mutex_lock(&shared->lock);
-    bool reserved = reserve_locked(shared, now_ms, count, state);
+    bool reserved = reserve_locked(shared, now_ms, count, ids);
     pthread_mutex_unlock(&shared->lock);
     return reserved ? BIZID_OK
                     : bz_fail(error, BIZID_FAILED,
                               "OpenSSL gives no random bytes for a UUID; check its configuration");
 }
 
-/* A batch that must come out the same again keeps its first tail: the counter tells its ids apart.
- */
-static bool produce_alike(bz_call *call, bizid_number *number)
+/* A batch that must come out the same again keeps its first tail. The counter tells its ids apart. */
+static bool next_repeatable_uuid(bz_id_run *ids, bizid_number *number)
 {
-    if (call->state[LEFT] == 0) {
+    if (ids->uuid.left == 0) {
         return false;
     }
-    print(call->state, number);
-    call->state[COUNTER]++;
-    call->state[LEFT]--;
+    print_uuid(ids, number);
+    ids->uuid.counter++;
+    ids->uuid.left--;
     return true;
 }
 
-/* A batch without a key has no use for its binding's name, and keeps its random words there. */
-static bool produce(bz_call *call, bizid_number *number)
+static bool next_uuid(bz_id_run *ids, bizid_number *number)
 {
-    enum { UNUSED_TAILS = BZ_REMEMBERED_WORDS };
-    bool produced = produce_alike(call, number);
-    uint64_t *unused = &call->state[UNUSED_TAILS];
-    unsigned char *tails = (unsigned char *)call->binding.name;
-    if (call->state[LEFT] && !*unused && RAND_bytes(tails, TAILS * sizeof(uint32_t)) == 1) {
-        *unused = TAILS;
+    bool printed = next_repeatable_uuid(ids, number);
+    uint32_t tail = 0;
+    if (ids->uuid.left > 0 && draw_word(&ids->tails, &tail)) {
+        ids->uuid.tail = tail;
     }
-    if (*unused) {
-        uint32_t tail = 0;
-        memcpy(&tail, tails + --*unused * sizeof tail, sizeof tail);
-        call->state[TAIL] = tail;
-    }
-    return produced;
+    return printed;
 }
 
-static bizid_status start(bz_call *call, const bizid_request *request, bizid_error *error)
+static bizid_status start_call(bz_call *call, const bizid_request *request, bizid_error *error)
 {
-    BZ_TRY(reserve(call->runtime, call->count, call->state, error));
-    BZ_TRY(bz_id_begin(call, request, error));
-    call->produce = request->key ? produce_alike : produce;
-    bz_id_finish(call, NULL);
+    bz_id_call *self = NULL;
+    BZ_TRY(reserve_uuids(call->runtime, call->count, &call->batch->ids, error));
+    BZ_TRY(bz_id_call_new(call, request, &self, error));
+    call->batch->ids.tails.left = 0;
+    call->batch->next_id = request->key ? next_repeatable_uuid : next_uuid;
+    bz_id_call_finish(self, NULL);
     return BIZID_OK;
 }
 
-static bizid_status peek(bz_runtime *runtime, const bz_definition *definition,
+static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition,
                          const bizid_request *request, bizid_number *number, bizid_error *error)
 {
-    uint64_t state[BZ_REMEMBERED_WORDS];
+    bz_id_run ids;
     BZ_TRY(bz_id_check(definition, request, error));
-    BZ_TRY(reserve(runtime, 1, state, error));
-    print(state, number);
+    BZ_TRY(reserve_uuids(runtime, 1, &ids, error));
+    print_uuid(&ids, number);
     return BIZID_OK;
 }
 
 /* UUIDs never run out, so a peek may as well be a real one. */
-static bool take(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
+static bool take_id(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
                  bizid_number *number)
 {
-    return !request->key && peek(runtime, definition, request, number, NULL) == BIZID_OK;
+    return !request->key && peek_id(runtime, definition, request, number, NULL) == BIZID_OK;
 }
 
-static bizid_status prepare(G_GNUC_UNUSED bz_runtime *runtime, const bz_definition *definition,
+static bizid_status prepare_ids(G_GNUC_UNUSED bz_runtime *runtime, const bz_definition *definition,
                             const bizid_request *request, bizid_error *error)
 {
     return bz_id_check(definition, request, error);
@@ -190,9 +175,9 @@ static void close_source(void *state)
     g_free(state);
 }
 
-const bz_issuer bz_uuid7_issuer = {.start = start,
-                                   .peek = peek,
-                                   .take = take,
-                                   .prepare = prepare,
+const bz_issuer bz_uuid7_issuer = {.start = start_call,
+                                   .peek = peek_id,
+                                   .take = take_id,
+                                   .prepare = prepare_ids,
                                    .open = open_source,
                                    .close = close_source};

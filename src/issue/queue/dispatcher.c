@@ -1,7 +1,7 @@
 #include "issue/queue/dispatcher.h"
 
-#include "client/process.h"
 #include "issue/queue/round_trips.h"
+#include "base/thread.h"
 
 #include <sched.h>
 
@@ -169,11 +169,6 @@ void bz_dispatcher_await(bz_dispatcher *dispatcher, sem_t *finished)
         dispatcher->leader = NOBODY;
         pthread_mutex_unlock(&dispatcher->lock);
     }
-}
-
-bool bz_dispatcher_is_idle(bz_dispatcher *dispatcher)
-{
-    return dispatcher->leader == NOBODY;
 }
 
 uint64_t bz_dispatcher_round_trips(bz_dispatcher *dispatcher)

@@ -25,9 +25,6 @@ void bz_dispatcher_await(bz_dispatcher *dispatcher, sem_t *finished);
 /* Passes waiting jobs to the store again. */
 void bz_dispatcher_progress(bz_dispatcher *dispatcher);
 
-/* If so, every job that this thread has dispatched is done. */
-bool bz_dispatcher_is_idle(bz_dispatcher *dispatcher);
-
 uint64_t bz_dispatcher_round_trips(bz_dispatcher *dispatcher);
 
 #endif

@@ -1,6 +1,6 @@
 /* From a definition and a request to the counter that a store is asked for. */
-#ifndef BZ_ISSUE_COUNTER_H
-#define BZ_ISSUE_COUNTER_H
+#ifndef BZ_CATALOG_COUNTER_H
+#define BZ_CATALOG_COUNTER_H
 
 #include "catalog/definition.h"
 
@@ -11,23 +11,34 @@ bizid_status bz_definition_minute(const bz_definition *definition, int64_t secon
 /* The first second after `now` at which the date that it prints or counts by changes. */
 int64_t bz_text_holds_until(const bz_definition *definition, int64_t now);
 
+/* A request with its date worked out: which counter it reaches, and how its numbers print. */
+typedef struct bz_bound_request {
+    const bz_definition *definition;
+    bz_minute minute;
+    bool dated; /* the request gave the date */
+    bz_binding binding;
+} bz_bound_request;
+
 /* Binds the request's parameters and date, or `now_seconds` if it has none. */
 bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
-                             int64_t now_seconds, bz_minute *minute, bz_binding *binding,
-                             bizid_error *error);
+                             int64_t now_seconds, bz_bound_request *bound, bizid_error *error);
 
 /* `binding` was bound at `minute`. The result borrows from `definition` and `binding`. */
-bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding, bz_minute minute);
+bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding,
+                         bz_minute minute);
 
 /* How to get more serials for the binding's counter, for g_free(). */
 char *bz_room_advice(const bz_definition *definition, const bz_binding *binding);
 
 /* Says that `asked` serials do not fit in the `left` that remain, and how to make room. */
-void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding, uint64_t left,
-                           uint64_t asked, bizid_error *error);
+void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding,
+                           uint64_t left, uint64_t asked, bizid_error *error);
 
 /* How many serials of the binding's counter remain, if its value is `next`. */
 uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *binding, uint64_t next);
+
+/* Notes that the series is in use, and so worth a head start for tomorrow. */
+void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds);
 
 bool bz_takes_head_start(const bz_definition *definition);
 

@@ -1,8 +1,7 @@
-#include "client/runtime.h"
+#include "client/handle.h"
 
 #include "base/error.h"
 #include "client/maintenance.h"
-#include "client/process.h"
 #include "issue/issuer.h"
 
 void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards)
@@ -12,8 +11,8 @@ void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards)
             bz_issuers[mode]->revoke(runtime->issuers[mode], shards);
         }
     }
-    /* Last, so that no cursor takes revoked numbers under the new epoch. */
-    bz_end_epoch();
+    /* Last, so that no cursor takes revoked numbers under the new count. */
+    runtime->store->revocations++;
 }
 
 static void on_progress(void *context)
@@ -82,7 +81,7 @@ bizid_status bz_runtime_get(bizid_store *store, bz_runtime **runtime, bizid_erro
     return BIZID_OK;
 }
 
-static bizid_options complete(const bizid_options *given)
+static bizid_options with_defaults(const bizid_options *given)
 {
     bizid_options defaults = bizid_default_options();
     bizid_options options = given ? *given : defaults;
@@ -107,15 +106,30 @@ static char *lasting_address(const char *address)
     return g_build_filename(directory, address, NULL);
 }
 
+static void abandon_runtime(void *context)
+{
+    /* Never freed, since their locks may be held for ever; listed, so that they do not look leaked.
+     */
+    static bz_runtime *abandoned;
+    bizid_store *store = context;
+    bz_runtime *runtime = atomic_exchange(&store->runtime, NULL);
+    if (runtime) {
+        runtime->abandoned = abandoned;
+        abandoned = runtime;
+    }
+    store->revocations++;
+}
+
 bizid_status bizid_open(const char *address, const bizid_options *options, bizid_store **store,
                         bizid_error *error)
 {
     bizid_store *opened = g_new0(bizid_store, 1);
-    opened->options = complete(options);
+    opened->options = with_defaults(options);
     opened->address = lasting_address(address);
     opened->catalog = bz_catalog_new(NULL, NULL);
     opened->warned = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    bz_process_watch(opened);
+    opened->lock = (bz_fork_lock){.in_child = abandon_runtime, .context = opened};
+    bz_fork_lock_init(&opened->lock);
 
     bz_runtime *runtime = NULL;
     bizid_status status = runtime_new(opened, address, &runtime, error);
@@ -132,10 +146,11 @@ void bizid_close(bizid_store *store)
     if (!store) {
         return;
     }
-    bz_process_forget(store);
+
     if (store->runtime) {
         runtime_free(store->runtime);
     }
+    bz_fork_lock_destroy(&store->lock);
     bz_catalog_free(store->catalog);
     g_hash_table_unref(store->warned);
     g_free((char *)store->options.state_dir);

@@ -1,4 +1,4 @@
-#include "issue/counter.h"
+#include "catalog/counter.h"
 
 #include "base/error.h"
 #include "format/parse/counter_name.h"
@@ -7,20 +7,20 @@
 
 enum { HEADROOM_MAX = 1000 };
 
-/* The two caches change nothing that a reader can see. */
+/* The caches change nothing that a reader can see. */
 static bz_definition *caches_of(const bz_definition *definition)
 {
     return (bz_definition *)definition;
 }
 
-static bool recall(_Atomic uint64_t *cache, int64_t question, int32_t *answer)
+static bool read_cache(_Atomic uint64_t *cache, int64_t question, int32_t *answer)
 {
     uint64_t pair = atomic_load_explicit(cache, memory_order_relaxed);
     *answer = (int32_t)(uint32_t)pair;
     return pair != 0 && (int64_t)(pair >> 32) == question;
 }
 
-static void remember(_Atomic uint64_t *cache, int64_t question, int32_t answer)
+static void write_cache(_Atomic uint64_t *cache, int64_t question, int32_t answer)
 {
     atomic_store_explicit(cache, (uint64_t)question << 32 | (uint32_t)answer, memory_order_relaxed);
 }
@@ -30,9 +30,9 @@ bizid_status bz_definition_minute(const bz_definition *definition, int64_t secon
 {
     /* Since 2000, every zone has differed from UTC by whole minutes. */
     _Atomic uint64_t *cache = &caches_of(definition)->known_minute;
-    if (!recall(cache, seconds / 60, minute)) {
+    if (!read_cache(cache, seconds / 60, minute)) {
         BZ_TRY(bz_zone_minute(definition->zone, seconds * 1000, minute, error));
-        remember(cache, seconds / 60, *minute);
+        write_cache(cache, seconds / 60, *minute);
     }
     return BIZID_OK;
 }
@@ -43,22 +43,23 @@ int64_t bz_text_holds_until(const bz_definition *definition, int64_t now)
 }
 
 bizid_status bz_request_bind(const bz_definition *definition, const bizid_request *request,
-                             int64_t now_seconds, bz_minute *minute, bz_binding *binding,
-                             bizid_error *error)
+                             int64_t now_seconds, bz_bound_request *bound, bizid_error *error)
 {
-    BZ_TRY(request->date ? bz_date_parse(request->date, definition->zone, minute, error)
-                         : bz_definition_minute(definition, now_seconds, minute, error));
-    return bz_bind(definition->template, request->params, *minute, binding, error);
+    bound->definition = definition;
+    bound->dated = request->date != NULL;
+    BZ_TRY(request->date ? bz_date_parse(request->date, definition->zone, &bound->minute, error)
+                         : bz_definition_minute(definition, now_seconds, &bound->minute, error));
+    return bz_bind(definition->template, request->params, bound->minute, &bound->binding, error);
 }
 
 static int64_t period_end_ms(const bz_definition *definition, bz_minute minute)
 {
     _Atomic uint64_t *cache = &caches_of(definition)->known_period_end;
     int32_t utc_minute = 0;
-    if (!recall(cache, minute, &utc_minute)) {
+    if (!read_cache(cache, minute, &utc_minute)) {
         bz_minute end = bz_template_period_end(definition->template, minute);
         utc_minute = (int32_t)(bz_zone_instant(definition->zone, end) / 60000);
-        remember(cache, minute, utc_minute);
+        write_cache(cache, minute, utc_minute);
     }
     return (int64_t)utc_minute * 60000;
 }
@@ -69,7 +70,8 @@ uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *bind
     return next < binding->end ? binding->end - next : 0;
 }
 
-bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding, bz_minute minute)
+bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding,
+                         bz_minute minute)
 {
     const bz_settings *settings = &definition->settings;
     uint64_t headroom = bz_serials_left(definition, binding, 0) / 100;
@@ -104,8 +106,8 @@ char *bz_room_advice(const bz_definition *definition, const bz_binding *binding)
                                               definition->name, quoted);
 }
 
-void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding, uint64_t left,
-                           uint64_t asked, bizid_error *error)
+void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *binding,
+                           uint64_t left, uint64_t asked, bizid_error *error)
 {
     g_autofree char *label = bz_counter_label(definition->template, binding->name);
     g_autofree char *advice = bz_room_advice(definition, binding);
@@ -113,6 +115,14 @@ void bz_explain_exhaustion(const bz_definition *definition, const bz_binding *bi
                  "%s: counter %s has %" PRIu64 " number%s left and %" PRIu64 " %s asked for; %s",
                  definition->name, label, left, left == 1 ? "" : "s", asked,
                  asked == 1 ? "was" : "were", advice);
+}
+
+void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds)
+{
+    _Atomic int64_t *used_in_hour = &caches_of(definition)->used_in_hour;
+    if (atomic_load_explicit(used_in_hour, memory_order_relaxed) != now_seconds / 3600) {
+        *used_in_hour = now_seconds / 3600;
+    }
 }
 
 bool bz_takes_head_start(const bz_definition *definition)
