@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from command import ROOT
+from files import unpack
 from harness import Redis
 
 SAMPLES = sorted(ROOT.glob("tests/formats/*/*/"))
@@ -10,8 +11,9 @@ SAMPLES = sorted(ROOT.glob("tests/formats/*/*/"))
 
 @pytest.fixture(params=SAMPLES, ids=lambda sample: f"{sample.parent.name}-{sample.name}")
 def sample(request, bizid, tmp_path):
-    if request.param.name == "embedded":
-        bizid.env["BIZID_STORE"] = shutil.copy(request.param / "store.db", tmp_path)
+    if request.param.name.startswith("embedded"):
+        bizid.env["BIZID_STORE"] = str(tmp_path / "store.db")
+        unpack(request.param, tmp_path / "store.db")
         yield request.param
         return
     with Redis(tmp_path, {"save": '""'}) as server:
@@ -30,10 +32,15 @@ def test_there_is_a_sample_of_each_store():
 
 
 def test_a_stored_sample_opens_whole(bizid, sample):
+    assert_whole(bizid, sample)
+
+
+def assert_whole(bizid, sample):
     def goes_on(first, *arguments):
-        """The file store goes on exactly, and the recovered snapshot beyond its ceiling."""
+        """A file goes on exactly unless its process was killed, and a snapshot skips."""
         number, = bizid("next", *arguments)
-        return number == first if sample.name == "embedded" else number > first
+        return {"embedded": number == first, "embedded-killed": number >= first,
+                "redis": number > first}[sample.name]
 
     assert {each["name"] for each in bizid.json("series", "list")} == {
         "order", "工单", "voucher", "invoice", "keys"}
