@@ -4,20 +4,9 @@
 #include <hiredis/hiredis.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-
-static uint64_t atomic_adds(worker *self, uint64_t calls)
-{
-    _Atomic uint64_t *counter = (_Atomic uint64_t *)&self->drawn.open->next;
-    for (uint64_t left = calls; left > 0; left--) {
-        uint64_t serial = atomic_fetch_add(counter, 1);
-        __asm__ volatile("" : : "r"(serial));
-    }
-    return calls;
-}
 
 static uint64_t print_locally(worker *self, uint64_t calls)
 {
@@ -105,8 +94,7 @@ static uint64_t updates(worker *self, uint64_t calls)
     return calls;
 }
 
-const interface baseline_interfaces[] = {{"atomic", NULL, atomic_adds, NULL},
-                                         {"snprintf", NULL, print_locally, NULL},
+const interface baseline_interfaces[] = {{"snprintf", NULL, print_locally, NULL},
                                          {"incr", open_redis, increments, close_redis},
                                          {"postgres", open_postgres, updates, close_postgres},
                                          {0}};

@@ -70,53 +70,17 @@ static void close_cursor(worker *self)
     bizid_cursor_free(self->handle);
 }
 
-__attribute__((cold, noinline)) static uint64_t leap(tally *drawn, uint64_t expected,
-                                                     int64_t serial)
-{
-    drawn->open->next = expected;
-    tally_break(drawn, 0, (uint64_t)serial);
-    return (uint64_t)serial;
-}
-
-/* tally_note() for a loop that keeps the serial that it expects in a register. */
-static inline uint64_t follow(tally *drawn, uint64_t expected, int64_t serial)
-{
-    return (G_LIKELY((uint64_t)serial == expected) ? expected : leap(drawn, expected, serial)) + 1;
-}
-
 static uint64_t cursor_text(worker *self, uint64_t calls)
 {
     bizid_cursor *cursor = self->handle;
-    uint64_t expected = self->drawn.open->next;
     const bizid_number *number = NULL;
     bizid_error error;
     for (uint64_t left = calls; left > 0; left--) {
         if (bizid_cursor_next(cursor, &number, &error)) {
             die("%s", error.message);
         }
-        /* With the library inlined, text that nobody read would not be written. */
-        __asm__ volatile("" : : "r"(number) : "memory");
-        expected = follow(&self->drawn, expected, number->serial);
+        tally_note(&self->drawn, 0, number->serial);
     }
-    self->drawn.open->next = expected;
-    return calls;
-}
-
-static uint64_t cursor_integer(worker *self, uint64_t calls)
-{
-    bizid_cursor *cursor = self->handle;
-    uint64_t expected = self->drawn.open->next;
-    int64_t serial = 0;
-    bizid_error error;
-    for (uint64_t left = calls; left > 0; left--) {
-        if (bizid_cursor_next_integer(cursor, &serial, &error)) {
-            die("%s", error.message);
-        }
-        /* As a caller's own work would, this keeps the cursor out of registers. */
-        __asm__ volatile("" : : : "memory");
-        expected = follow(&self->drawn, expected, serial);
-    }
-    self->drawn.open->next = expected;
     return calls;
 }
 
@@ -131,25 +95,7 @@ static uint64_t shared_text(worker *self, uint64_t calls)
         if (bizid_next(self->work->series, &next.request, &number, &error)) {
             note_failure(self, &error);
         } else {
-            __asm__ volatile("" : : "r"(&number) : "memory");
             note_number(self, counter, &number);
-        }
-    }
-    return calls;
-}
-
-static uint64_t shared_integer(worker *self, uint64_t calls)
-{
-    call next;
-    call_init(&next, self);
-    int64_t serial = 0;
-    bizid_error error;
-    for (uint64_t left = calls; left > 0; left--) {
-        uint32_t counter = call_vary(&next, self);
-        if (bizid_next_integer(self->work->series, &next.request, &serial, &error)) {
-            note_failure(self, &error);
-        } else {
-            tally_note(&self->drawn, counter, serial);
         }
     }
     return calls;
@@ -166,7 +112,6 @@ static void read_batch(worker *self, uint32_t counter, bizid_batch *batch, size_
     char buffer[65536];
     size_t bytes = first.length + 1;
     for (size_t got = 0; (got = bizid_batch_read(batch, '\n', buffer, sizeof buffer)) > 0;) {
-        __asm__ volatile("" : : "r"(buffer) : "memory");
         bytes += got;
     }
     if (bytes != count * (first.length + 1)) {
@@ -282,12 +227,9 @@ static uint64_t parses(worker *self, uint64_t calls)
     return calls;
 }
 
-const interface library_interfaces[] = {
-    {"cursor", open_cursor, cursor_text, close_cursor},
-    {"cursor-integer", open_cursor, cursor_integer, close_cursor},
-    {"shared", NULL, shared_text, NULL},
-    {"shared-integer", NULL, shared_integer, NULL},
-    {"batch", NULL, batches, NULL},
-    {"submit", NULL, submit_calls, NULL},
-    {"parse", open_sample, parses, close_sample},
-    {0}};
+const interface library_interfaces[] = {{"cursor", open_cursor, cursor_text, close_cursor},
+                                        {"shared", NULL, shared_text, NULL},
+                                        {"batch", NULL, batches, NULL},
+                                        {"submit", NULL, submit_calls, NULL},
+                                        {"parse", open_sample, parses, close_sample},
+                                        {0}};

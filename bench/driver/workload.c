@@ -43,8 +43,8 @@ void workload_parse(workload *work, int argc, char **argv)
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry flags[] = {
         {"interface", 0, 0, text, &work->interface,
-         "cursor, cursor-integer, shared, shared-integer, batch, submit or parse; or a baseline: "
-         "atomic, clock, snprintf, incr or postgres; or pipeline, whose options are a command",
+         "cursor, shared, batch, submit or parse; or a baseline: snprintf, incr or postgres; or "
+         "pipeline, whose options are a command",
          "NAME"},
         {"store", 0, 0, text, &work->store, "A store; a port for incr; a libpq string", "ADDRESS"},
         {"series", 0, 0, text, &work->series_name, "The series to define", "NAME"},

@@ -47,10 +47,6 @@ def next_number(store: Store, series: Series, batch: int = 1, keys: bool = False
     return repeated(store.lab, command, batch)
 
 
-def discarding(lab: Lab, command: Sequence[str]) -> Probe:
-    return lambda: {"ms": _milliseconds(lab, command, Path(os.devnull))}
-
-
 def once(store: Store, *words: object, source: Path = Path(os.devnull),
          check: Optional[Callable[[str], bool]] = None) -> Sample:
     """One run of the command, with its peak memory. `check` judges its output."""

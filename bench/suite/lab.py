@@ -8,7 +8,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIZID = ROOT / "build" / "bizid"
 DRIVER = ROOT / "build" / "bench_driver"
-RESPONDER = ROOT / "build" / "bench_responder"
 
 ALL_CORES = sorted(os.sched_getaffinity(0))
 LOAD_CORES = ALL_CORES[:max(1, len(ALL_CORES) // 2)]

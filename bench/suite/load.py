@@ -106,10 +106,6 @@ def on_redis(lab: Lab, server: Redis, words: Sequence[object], key: str, pipelin
                       lambda: int(server.call("GET", key) or 0))
 
 
-def on_responder(lab: Lab, pid: int, port: int, series: Series, pipeline: int) -> Probe:
-    return _pipelined(lab, port, pid, ["BIZID.NEXT", *series.arguments()], pipeline, None)
-
-
 def one_counter(server: Server, series: Series, pipeline: int) -> Probe:
     server.store.define(series)
     return _pipelined(server.lab, server.port, server.pid, ["BIZID.NEXT", *series.arguments()],

@@ -10,7 +10,7 @@ from typing import Optional
 import redis
 from harness import Certificates, Process, free_port, wait_until
 
-from .lab import RESPONDER, SERVER_CORES, Lab
+from .lab import SERVER_CORES, Lab
 from .processes import on_cores, require, run
 from .stores import Store
 
@@ -68,12 +68,6 @@ class Server:
         metrics = fetch(f"{self.url}/metrics", tls=self.tls)
         line = rf'^bizid_numbers_total{{protocol="{protocol}\w*",series="{series}.*"}} (\d+)$'
         return sum(map(int, re.findall(line, metrics, re.MULTILINE)))
-
-
-def responder(lab: Lab) -> tuple[int, int]:
-    """Returns the process id and the port of one that only reads and writes."""
-    port = free_port()
-    return _start(lab, [*on_cores(SERVER_CORES), str(RESPONDER), str(port)], "listening").pid, port
 
 
 def nginx(lab: Lab) -> tuple[int, str]:

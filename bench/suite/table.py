@@ -1,7 +1,7 @@
 """Figures as lines of text."""
 from .figures import UNITS, Figure
 
-_LINE = "{:<9} {:<50} {:>14} {:>6} {:>14} {:>6} {:>7} {:>11}  {}"
+_LINE = "{:<13} {:<50} {:>14} {:>6} {:>14} {:>6} {:>9} {:>11}  {}"
 HEADER = ("Ratio: how many times better than the baseline, as the median over the repeats.\n"
           "Spread: the range over the median.\n\n"
           + _LINE.format("", "", "median", "spread", "baseline", "spread", "ratio", "target", ""))
@@ -28,7 +28,7 @@ def _details(summary: Figure) -> str:
 
 def lines(figure: Figure) -> str:
     if "error" in figure:
-        return f"{figure['group']:<9} {figure['name']:<50} FAILED: {figure['error']}"
+        return f"{figure['group']:<13} {figure['name']:<50} FAILED: {figure['error']}"
     measure, baseline = figure["measure"], figure.get("baseline")
     target = (f"{figure['target']:.3g}×" if "target" in figure
               else f"≤ {_amount(figure['limit'], measure)}" if "limit" in figure else "")
@@ -40,4 +40,4 @@ def lines(figure: Figure) -> str:
     notes = [_details(figure)]
     if baseline:
         notes.append(f"against {baseline['name']}: {_details(baseline)}".rstrip(": "))
-    return "\n".join([first.rstrip(), *(" " * 12 + note for note in notes if note)])
+    return "\n".join([first.rstrip(), *(" " * 16 + note for note in notes if note)])
