@@ -80,7 +80,7 @@ def _at_size(lab: Lab, name: str, starts: list[Callable[[Lab], Store]],
 
 def scale(lab: Lab) -> Iterator[Case]:
     for size in map(lab.effort.size, (100, 100_000, 1_000_000)):
-        yield from _at_size(lab, "embedded", [stores.embedded], size)
+        yield from _at_size(lab, "file", [stores.file], size)
         yield from _at_size(lab, "Redis", [stores.everysec, stores.always], size)
 
 
@@ -103,7 +103,7 @@ def _parse_among_many(store: Store) -> Sample:
 
 
 def catalog(lab: Lab) -> Iterator[Case]:
-    for name, start in (("embedded", stores.embedded), ("Redis", stores.always)):
+    for name, start in (("file", stores.file), ("Redis", stores.always)):
         for size in (10, 20) if lab.effort.smoke else (10, 1000, 10_000):
             with alone(lab, start) as store:
                 title = f"{name}, {size:,} series"
@@ -114,7 +114,7 @@ def catalog(lab: Lab) -> Iterator[Case]:
 
 
 def streaming(lab: Lab) -> Iterator[Case]:
-    store = stores.embedded(lab)
+    store = stores.file(lab)
     store.define(ORDERED)
     for size in map(lab.effort.size, (1_000_000, 10_000_000)):
         def sample(count: int = size) -> Sample:

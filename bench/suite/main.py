@@ -29,8 +29,7 @@ SECTIONS: dict[str, Group] = {
     "modes": matrix.modes, "fields": matrix.fields, "stores": matrix.kinds_of_store,
     "counters": matrix.counters, "batches": matrix.batches, "scale": growth.scale,
     "catalog": growth.catalog, "streaming": growth.streaming, "renewals": tails.renewals,
-    "midnight": tails.midnight, "pruning": tails.pruning, "failover": tails.failover,
-    "delay": tails.delay}
+    "midnight": tails.midnight, "failover": tails.failover, "delay": tails.delay}
 
 
 def _parser() -> argparse.ArgumentParser:

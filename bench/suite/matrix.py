@@ -26,7 +26,7 @@ _FIELDS = {
     "mod7": "176-{seq:12}{check:mod7}", "rf": "RF{check:rf}{seq:12}"}
 
 _STORES: dict[str, Callable[[Lab], Store]] = {
-    "embedded": stores.embedded, "stock Redis": stores.stock, "everysec": stores.everysec,
+    "file": stores.file, "stock Redis": stores.stock, "everysec": stores.everysec,
     "everysec, TLS": stores.over_tls, "always": stores.always, "Sentinel": stores.sentinel,
     "Cluster of 1": stores.cluster_of_one, "Cluster of 3": stores.cluster_of_three}
 
@@ -49,7 +49,7 @@ def _every_way(name: str, server: Server, series: Series, keys: bool = False,
 
 
 def modes(lab: Lab) -> Iterator[Case]:
-    store = stores.embedded(lab)
+    store = stores.file(lab)
     server, secure = Server(store), Server(store, tls=Certificates(lab.directory))
     for series in (ORDERED, BLOCK, GAPLESS, Series("snowflake", None, snowflake="true")):
         yield from _every_way(series.name, server, series)
@@ -62,7 +62,7 @@ def modes(lab: Lab) -> Iterator[Case]:
 
 
 def fields(lab: Lab) -> Iterator[Case]:
-    server = Server(stores.embedded(lab))
+    server = Server(stores.file(lab))
     for index, (name, template) in enumerate(_FIELDS.items()):
         options = {"fiscal_start": "04-01"} if "{fy" in template else {}
         series = Series(f"field{index}", template, prefix="S" if template.isascii() else "Zürich北京",
@@ -94,7 +94,7 @@ def _after(preparation: Probe, probe: Probe) -> Probe:
 
 
 def counters(lab: Lab) -> Iterator[Case]:
-    for name in ("embedded", "everysec"):
+    for name in ("file", "everysec"):
         for mode in ("ordered", "block"):
             with alone(lab, _STORES[name]) as store:
                 server = Server(store)

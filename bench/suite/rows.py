@@ -22,7 +22,7 @@ return string.format('SO%s%s%012d', ARGV[1], ARGV[2], serial)
 
 
 def cursor(lab: Lab) -> Iterator[Case]:
-    store, printing = stores.embedded(lab), baseline(lab, "snprintf", ALL_CORES)
+    store, printing = stores.file(lab), baseline(lab, "snprintf", ALL_CORES)
     checked = Series("checked", stores.ORDER + "{check:luhn}", mode="block")
     yield Case("block, cursor", library(store, BLOCK, "cursor"), printing, PRINTING, 15)
     yield Case("block, cursor, check digit", library(store, checked, "cursor"), printing,
@@ -30,7 +30,7 @@ def cursor(lab: Lab) -> Iterator[Case]:
 
 
 def parameters(lab: Lab) -> Iterator[Case]:
-    store, printing = stores.embedded(lab), baseline(lab, "snprintf", ALL_CORES)
+    store, printing = stores.file(lab), baseline(lab, "snprintf", ALL_CORES)
     yield Case("block, parameters, 1 shop", library(store, BLOCK), printing, PRINTING, 4)
     # Blocks start small, and take some refills to reach their size.
     many = library(store, BLOCK, counters=lab.effort.size(10_000), warm_up=3 * lab.effort.seconds)
@@ -52,7 +52,7 @@ def ordered_redis(lab: Lab) -> Iterator[Case]:
 
 
 def ordered_file(lab: Lab) -> Iterator[Case]:
-    yield Case("ordered, embedded, 1 caller", library(stores.embedded(lab), ORDERED, latency=True),
+    yield Case("ordered, file, 1 caller", library(stores.file(lab), ORDERED, latency=True),
                baseline(lab, "incr", store=stores.plain_redis(lab).port, latency=True), INCR, 2)
 
 
@@ -81,7 +81,7 @@ def new_shops(lab: Lab) -> Iterator[Case]:
 
 
 def resp_block(lab: Lab) -> Iterator[Case]:
-    server, redis = servers.Server(stores.embedded(lab)), stores.plain_redis(lab)
+    server, redis = servers.Server(stores.file(lab)), stores.plain_redis(lab)
     yield Case("Redis protocol, block, pipelined", load.one_counter(server, BLOCK, 16),
                load.on_redis(lab, redis, ["INCR", "order"], "order", 16), "Redis's INCR", 1.3,
                "CPU µs")
@@ -95,7 +95,7 @@ def resp_ordered(lab: Lab) -> Iterator[Case]:
 
 
 def http_block(lab: Lab) -> Iterator[Case]:
-    yield Case("HTTP, block", load.http(servers.Server(stores.embedded(lab)), BLOCK),
+    yield Case("HTTP, block", load.http(servers.Server(stores.file(lab)), BLOCK),
                load.on_nginx(lab, *servers.nginx(lab)), "nginx's return 200", 0.9, "CPU µs")
 
 
@@ -113,7 +113,7 @@ def _audited(store: Store, probe: Probe) -> Probe:
 def gapless(lab: Lab) -> Iterator[Case]:
     row = baseline(lab, "postgres", ALL_CORES, store=servers.postgres(lab), threads=50,
                    latency=True)
-    for name, start in (("embedded", stores.embedded), ("appendfsync always", stores.always)):
+    for name, start in (("file", stores.file), ("appendfsync always", stores.always)):
         store = start(lab)
         yield Case(f"gapless, 50 callers, {name}",
                    _audited(store, library(store, GAPLESS, threads=50, latency=True)),

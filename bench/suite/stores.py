@@ -67,7 +67,7 @@ class Store:
         return int(self.nodes[0].info("stats")["total_forks"]) if self.nodes else 0
 
 
-def embedded(lab: Lab) -> Store:
+def file(lab: Lab) -> Store:
     return Store(lab, str(lab.new_directory() / "store.db"), [])
 
 

@@ -5,17 +5,15 @@ from functools import partial
 from typing import Any, Iterator
 
 from . import stores
-from .driver import baseline, fill, library
+from .driver import baseline, library
 from .figures import Case, Probe, Sample
 from .lab import Lab
 from .matrix import alone
-from .processes import require
 from .rows import BLOCK, INCR, ORDERED
-from .stores import Series, Store
+from .stores import Series
 
 _DAY = 86400
-_FIRST_PRUNE_SECONDS = 30  # after a process starts issuing
-_STORES = (("embedded", stores.embedded), ("everysec", stores.everysec))
+_STORES = (("file", stores.file), ("everysec", stores.everysec))
 
 
 def _tail(name: str, probe: Probe) -> Case:
@@ -45,24 +43,6 @@ def midnight(lab: Lab) -> Iterator[Case]:
                 yield _tail(f"{name}, {series.name}, 10,000 shops", library(
                     store, series, counters=lab.effort.size(10_000), window=2048, clock=clock,
                     pause=_seconds(lab), seconds=_seconds(lab), latency=True, by_text=True))
-
-
-def _while_pruning(store: Store) -> Sample:
-    old, count = Series("old"), store.lab.effort.size(100_000)
-    fill(store, old, count, clock=int((time.time() - 100 * _DAY) * 1000))
-    forks = store.forks()
-    sample = library(store, ORDERED, latency=True, pause=_FIRST_PRUNE_SECONDS - 2, seconds=6)()
-    if store.nodes:
-        sample["forks"] = store.forks() - forks
-    pruned = count - store.counter_count(old)
-    require(pruned, "nothing was pruned while calls were timed")
-    return {**sample, "pruned": pruned}
-
-
-def pruning(lab: Lab) -> Iterator[Case]:
-    for name, start in _STORES:
-        with alone(lab, start) as store:
-            yield _tail(f"{name}, 100,000 old counters", partial(_while_pruning, store))
 
 
 def _through_failover(lab: Lab, series: Series) -> Sample:
