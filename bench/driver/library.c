@@ -65,8 +65,30 @@ static void open_cursor(worker *self)
     self->handle = cursor;
 }
 
+static void require_serial(const worker *self, const bizid_number *number)
+{
+    char serial[32];
+    g_snprintf(serial, sizeof serial, "\"%" PRId64 "\"", number->serial);
+    char *json = NULL;
+    bizid_error error;
+    if (bizid_parse(self->work->opened, number->text, &json, &error)) {
+        die("%s", error.message);
+    }
+    if (!strstr(json, serial)) {
+        die("the serial %s is not in %s", serial, json);
+    }
+    bizid_free(json);
+}
+
+/* The timed loop reads only serials, so one more number is parsed, with any check digit. */
 static void close_cursor(worker *self)
 {
+    const bizid_number *number = NULL;
+    bizid_error error;
+    if (bizid_cursor_next(self->handle, &number, &error)) {
+        die("%s", error.message);
+    }
+    require_serial(self, number);
     bizid_cursor_free(self->handle);
 }
 
@@ -101,7 +123,8 @@ static uint64_t shared_text(worker *self, uint64_t calls)
     return calls;
 }
 
-/* Notes the first number, and prints and counts the rest, which must be as long. */
+/* Prints and counts the numbers, which must be as long as the first. They rise, so they are noted
+ * as a run from the first, within which no later batch may begin. */
 static void read_batch(worker *self, uint32_t counter, bizid_batch *batch, size_t count)
 {
     bizid_number first;
@@ -109,6 +132,7 @@ static void read_batch(worker *self, uint32_t counter, bizid_batch *batch, size_
         die("a batch was empty");
     }
     note_number(self, counter, &first);
+    self->drawn.open[counter].next += count - 1;
     char buffer[65536];
     size_t bytes = first.length + 1;
     for (size_t got = 0; (got = bizid_batch_read(batch, '\n', buffer, sizeof buffer)) > 0;) {
@@ -154,10 +178,11 @@ static void submit_together(worker *self, submission *slots, size_t count)
     call_init(&next, self);
     sem_t finished;
     sem_init(&finished, 0, 0);
+    size_t batch = (size_t)self->work->batch;
     for (size_t i = 0; i < count; i++) {
         slots[i].finished = &finished;
         slots[i].counter = call_vary(&next, self);
-        bizid_submit(self->work->series, &next.request, 1, on_batch, &slots[i]);
+        bizid_submit(self->work->series, &next.request, batch, on_batch, &slots[i]);
     }
     for (size_t left = count; left > 0;) {
         left -= sem_wait(&finished) == 0;
@@ -165,7 +190,7 @@ static void submit_together(worker *self, submission *slots, size_t count)
     sem_destroy(&finished);
     for (size_t i = 0; i < count; i++) {
         if (slots[i].batch) {
-            read_batch(self, slots[i].counter, slots[i].batch, 1);
+            read_batch(self, slots[i].counter, slots[i].batch, batch);
         } else {
             note_failure(self, &slots[i].error);
         }
@@ -186,22 +211,15 @@ uint64_t submit_calls(worker *self, uint64_t calls)
     return made;
 }
 
-/* A number to parse, and the member of the report that must give its serial. */
-typedef struct sample {
-    bizid_number number;
-    char serial[32];
-} sample;
-
 static void open_sample(worker *self)
 {
     call next;
     call_init(&next, self);
-    sample *known = self->handle = g_new(sample, 1);
+    self->handle = g_new(bizid_number, 1);
     bizid_error error;
-    if (bizid_next(self->work->series, &next.request, &known->number, &error)) {
+    if (bizid_next(self->work->series, &next.request, self->handle, &error)) {
         die("%s", error.message);
     }
-    g_snprintf(known->serial, sizeof known->serial, "\"%" PRId64 "\"", known->number.serial);
 }
 
 static void close_sample(worker *self)
@@ -211,17 +229,8 @@ static void close_sample(worker *self)
 
 static uint64_t parses(worker *self, uint64_t calls)
 {
-    const sample *known = self->handle;
-    bizid_error error;
     for (uint64_t left = calls; left > 0; left--) {
-        char *json = NULL;
-        if (bizid_parse(self->work->opened, known->number.text, &json, &error)) {
-            die("%s", error.message);
-        }
-        if (!strstr(json, known->serial)) {
-            die("the serial %s is not in %s", known->serial, json);
-        }
-        bizid_free(json);
+        require_serial(self, self->handle);
     }
     self->drawn.open->next += calls;
     return calls;

@@ -69,7 +69,7 @@ static void report(const workload *work, worker *workers)
         merge(&total, &workers[i]);
     }
     uint64_t noted = tally_verify(&total.drawn);
-    if (noted + total.failed_calls != total.all_calls) {
+    if (noted != (total.all_calls - total.failed_calls) * (uint64_t)work->batch) {
         die("%" PRIu64 " calls gave %" PRIu64 " results", total.all_calls, noted);
     }
     double seconds = (double)(total.ended_ns - total.started_ns) / 1e9;

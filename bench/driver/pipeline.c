@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <hiredis/hiredis.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -15,6 +16,7 @@ typedef struct load {
     redisContext *connections[CONNECTIONS];
     int64_t sent_ns[CONNECTIONS];
     size_t turn;
+    int64_t serial; /* the latest */
     GString *requests;
 } load;
 
@@ -27,60 +29,78 @@ static void send_requests(load *self, size_t index)
     }
 }
 
-static void open_load(worker *self)
+static void append_command(GString *requests, char **words)
 {
-    load *made = self->handle = g_new0(load, 1);
-    const char **words = (const char **)self->work->options;
     char *request = NULL;
-    if (redisFormatCommandArgv(&request, (int)g_strv_length(self->work->options), words, NULL) <
+    if (redisFormatCommandArgv(&request, (int)g_strv_length(words), (const char **)words, NULL) <
         0) {
         die("cannot form the request");
     }
+    g_string_append(requests, request);
+    redisFreeCommand(request);
+}
+
+static void open_load(worker *self)
+{
+    load *made = self->handle = g_new0(load, 1);
     made->requests = g_string_new(NULL);
     for (int i = 0; i < self->work->window; i++) {
-        g_string_append(made->requests, request);
+        append_command(made->requests, self->work->options);
+        if (self->work->then) {
+            append_command(made->requests, self->work->then);
+        }
     }
-    redisFreeCommand(request);
     for (size_t i = 0; i < CONNECTIONS; i++) {
         made->connections[i] = connect_to_redis(self->work);
     }
 }
 
-/* A reply is an integer, or a bulk string that ends in its serial. */
-static int note_replies(worker *self, const char *bytes, const char **end)
+/* EXPIRE must say that it found the key, and GET must give no less than the INCR before it. */
+static void note_reply(worker *self, int64_t value, bool second)
 {
-    int count = 0;
+    load *all = self->handle;
+    if (!second) {
+        all->serial = value;
+        tally_note(&self->drawn, 0, value);
+    } else if (g_str_equal(self->work->then[0], "GET") ? value < all->serial : value != 1) {
+        die("%s gave %" PRId64 " after %" PRId64, self->work->then[0], value, all->serial);
+    }
+}
+
+/* A reply is an integer, or a bulk string that ends in one. Returns how many are still due. */
+static int note_replies(worker *self, const char *bytes, const char **end, int due)
+{
     for (const char *line_end = NULL; (line_end = memchr(bytes, '\n', (size_t)(*end - bytes)));
          bytes = line_end + 1) {
-        if (*bytes == '-') {
+        if (*bytes == '-' || bytes[1] == '-') {
             die("the server said %.*s", (int)(line_end - bytes), bytes);
         }
         if (*bytes != '$') {
-            int64_t serial = 0;
-            for (const char *digit = *bytes == ':' ? bytes + 1 : line_end - 1 - SERIAL_DIGITS;
-                 *digit != '\r'; digit++) {
-                serial = serial * 10 + (*digit - '0');
+            int64_t value = 0;
+            ptrdiff_t digits = MIN(line_end - 1 - bytes - (*bytes == ':'), SERIAL_DIGITS);
+            for (const char *digit = line_end - 1 - digits; *digit != '\r'; digit++) {
+                value = value * 10 + (*digit - '0');
             }
-            tally_note(&self->drawn, 0, serial);
-            count++;
+            note_reply(self, value, self->work->then && due % 2 == 1);
+            due--;
         }
     }
     *end = bytes;
-    return count;
+    return due;
 }
 
 static void receive_replies(worker *self, int socket)
 {
     char buffer[16384];
     size_t kept = 0;
-    for (int left = self->work->window; left > 0;) {
+    for (int due = self->work->window * (self->work->then ? 2 : 1); due > 0;) {
         ssize_t size = recv(socket, buffer + kept, sizeof buffer - kept, MSG_DONTWAIT);
         if (size == 0 || (size < 0 && errno != EAGAIN)) {
             die("the server closed the connection");
         }
         kept += (size_t)MAX(size, 0);
         const char *rest = buffer + kept;
-        left -= note_replies(self, buffer, &rest);
+        due = note_replies(self, buffer, &rest, due);
         kept -= (size_t)(rest - buffer);
         memmove(buffer, rest, kept);
     }
@@ -102,10 +122,13 @@ static uint64_t exchange(worker *self, uint64_t calls)
     return made;
 }
 
+/* Waits for what is in flight, so that the server's count can be held to this one exactly. */
 static void close_load(worker *self)
 {
     load *all = self->handle;
     for (size_t i = 0; i < CONNECTIONS; i++) {
+        receive_replies(self, all->connections[i]->fd);
+        self->all_calls += (uint64_t)self->work->window;
         redisFree(all->connections[i]);
     }
     g_string_free(all->requests, TRUE);

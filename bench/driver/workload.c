@@ -51,6 +51,8 @@ void workload_parse(workload *work, int argc, char **argv)
         {"template", 0, 0, text, &work->template_text, "Its template", "TEXT"},
         {"option", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &work->options,
          "A series option, such as mode=block", "NAME=VALUE"},
+        {"then", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &work->then,
+         "A word of the GET or EXPIRE that follows each of pipeline's commands", "WORD"},
         {"parameter", 0, 0, text, &work->parameter, "The parameter that picks a counter", "NAME"},
         {"value-prefix", 0, 0, text, &work->value_prefix, "Goes before its six digits", "S"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &work->threads, "Callers", "1"},

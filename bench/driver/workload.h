@@ -11,6 +11,7 @@ typedef struct workload {
     char *series_name;
     char *template_text;
     char **options;
+    char **then;
     char *parameter;
     char *value_prefix;
     int threads;

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable, Optional, Sequence
 from urllib.parse import quote
 
+import redis
 from harness import Certificates, Redis
 
 from .driver import drive
@@ -87,9 +88,10 @@ class _RedisBenchmark:
 
 
 def _pipelined(lab: Lab, port: int, pid: int, words: Sequence[object], pipeline: int,
-               count: Optional[Callable[[], int]]) -> Probe:
+               count: Callable[[], int], then: Sequence[object] = ()) -> Probe:
     flags = ["--interface=pipeline", f"--store={port}", f"--window={pipeline}",
-             f"--seconds={lab.effort.seconds}", *(f"--option={word}" for word in words)]
+             f"--seconds={lab.effort.seconds}", *(f"--option={word}" for word in words),
+             *(f"--then={word}" for word in then)]
 
     def load() -> Sample:
         sample = drive(lab, flags, LOAD_CORES, counted=True)
@@ -97,13 +99,21 @@ def _pipelined(lab: Lab, port: int, pid: int, words: Sequence[object], pipeline:
         return sample
     for _ in range(2):  # until blocks and ceilings have grown to the rate
         load()
-    return lambda: _metered(pid, load, count, pipeline * CONNECTIONS)
+    return lambda: _metered(pid, load, count, in_flight=0)
 
 
 def on_redis(lab: Lab, server: Redis, words: Sequence[object], key: str, pipeline: int) -> Probe:
     """`words` must add one to `key`."""
     return _pipelined(lab, server.port, server.process.pid, words, pipeline,
                       lambda: int(server.call("GET", key) or 0))
+
+
+def incr_then(lab: Lab, port: int, pid: int, command: str, *arguments: object) -> Probe:
+    """Each connection sends INCR and `command` together, and waits for both."""
+    def count() -> int:
+        with redis.Redis("127.0.0.1", port, socket_timeout=60) as client:
+            return int(client.get("order") or 0)
+    return _pipelined(lab, port, pid, ["INCR", "order"], 1, count, [command, "order", *arguments])
 
 
 def one_counter(server: Server, series: Series, pipeline: int) -> Probe:
