@@ -1,4 +1,5 @@
 """Probes that time whole commands, from start to exit."""
+import json
 import os
 import shutil
 import time
@@ -62,3 +63,28 @@ def once(store: Store, *words: object, source: Path = Path(os.devnull),
     output.unlink()
     require(not check or check(text), f"{words[0]} gave a wrong result: {text[:200]}")
     return {"ms": elapsed * 1000, "peak MiB": int(peak.read_text()) / 1024}
+
+
+def adopt(store: Store, lines: int, per_counter: int = 1) -> Sample:
+    series = store.define(Series("adopted", "A{shop:7}-{seq:8}"))
+    numbers = store.lab.new_directory() / "numbers"
+    numbers.write_text("".join(f"AS{line // per_counter:06}-{line + 1:08}\n"
+                               for line in range(lines)))
+    sample = once(store, "adopt", series.name, "-", "--json", source=numbers,
+                  check=lambda text: int(json.loads(text)["numbers"]) == lines)
+    following = store.run("peek", *series.arguments(f"{(lines - 1) // per_counter:06}")).strip()
+    require(int(following[-8:]) == lines + 1, f"{following} follows the last line, {lines}")
+    return sample
+
+
+def status(store: Store, series: Series, counters: int) -> Sample:
+    return once(store, "status", series.name, "--json", "--limit=20",
+                check=lambda text: int(json.loads(text)["series"][0]["counter_count"]) == counters)
+
+
+def apply(store: Store, size: int) -> Sample:
+    file = store.lab.new_directory() / "series.ini"
+    file.write_text("".join(f"[s{index}]\ntemplate=T{index}-{{shop:7}}{{yyyyMMdd}}{{seq:9}}\n"
+                            "timezone=UTC\n" for index in range(size)))
+    return once(store, "series", "apply", file, "--json",
+                check=lambda text: len(json.loads(text)["added"]) == size)

@@ -25,7 +25,7 @@ class Case:
     target: Optional[float] = None
     measure: str = "rate"
     limit: Optional[float] = None
-    repeats: Optional[int] = None
+    repeats: Optional[int] = None  # at most
     detail_limits: dict[str, float] = field(default_factory=dict)
 
 
@@ -44,7 +44,7 @@ def _summary(samples: list[Sample], measure: str) -> dict[str, Any]:
 def take(case: Case, repeats: int) -> Figure:
     ours: list[Sample] = []
     theirs: list[Sample] = []
-    for _ in range(case.repeats or repeats):
+    for _ in range(min(case.repeats or repeats, repeats)):
         if case.baseline:
             theirs.append(case.baseline())
         ours.append(case.subject())

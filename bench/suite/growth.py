@@ -7,9 +7,8 @@ from . import commands, stores
 from .driver import fill, library
 from .figures import Case, Probe, Sample
 from .lab import Lab
-from .matrix import alone
 from .rows import GAPLESS, ORDERED
-from .stores import Series, Store
+from .stores import Series, Store, alone
 
 _SCRIPT_LIMIT_MS = 5
 _LOGGED_FROM_US = 200
@@ -38,20 +37,6 @@ def _case(name: str, store: Store, probe: Probe, measure: str = "ms") -> Case:
                 detail_limits=limits)
 
 
-def _adopt(store: Store, size: int) -> Sample:
-    series = store.define(Series("adopted", "A{shop:7}-{seq:8}"))
-    numbers = store.lab.new_directory() / "numbers"
-    numbers.write_text("".join(f"AS{line // 100:06}-{line + 1:08}\n" for line in range(size)))
-    return commands.once(store, "adopt", series.name, "-", "--json", source=numbers,
-                         check=lambda text: int(json.loads(text)["numbers"]) == size)
-
-
-def _status(store: Store, size: int) -> Sample:
-    return commands.once(
-        store, "status", ORDERED.name, "--json", "--limit=20",
-        check=lambda text: int(json.loads(text)["series"][0]["counter_count"]) == size)
-
-
 def _audit(store: Store, size: int) -> Sample:
     return commands.once(store, "audit", GAPLESS.name, "--csv",
                          check=lambda text: text.count("\n") == size + 1)
@@ -69,8 +54,9 @@ def _at_size(lab: Lab, name: str, starts: list[Callable[[Lab], Store]],
         yield _case(f"{title}: create", store, partial(fill, store, ORDERED, size), "rate")
         yield _case(f"{title}: a call", store,
                     library(store, ORDERED, counters=size, warm_up=0, latency=True), "rate")
-        yield _case(f"{title}: status", store, partial(_status, store, size))
-        yield _case(f"{name}, {size:,} lines: adopt", store, partial(_adopt, store, size))
+        yield _case(f"{title}: status", store, partial(commands.status, store, ORDERED, size))
+        yield _case(f"{name}, {size:,} lines: adopt", store,
+                    partial(commands.adopt, store, size, per_counter=100))
     with alone(lab, starts[-1]) as store:
         title = f"{name}, {size:,} entries"
         yield _case(f"{title}: create", store, partial(_fill_ledger, store, size), "rate")
@@ -82,14 +68,6 @@ def scale(lab: Lab) -> Iterator[Case]:
     for size in map(lab.effort.size, (100, 100_000, 1_000_000)):
         yield from _at_size(lab, "file", [stores.file], size)
         yield from _at_size(lab, "Redis", [stores.everysec, stores.always], size)
-
-
-def _apply(store: Store, size: int) -> Sample:
-    file = store.lab.new_directory() / "series.ini"
-    file.write_text("".join(f"[s{index}]\ntemplate=T{index}-{{shop:7}}{{yyyyMMdd}}{{seq:9}}\n"
-                            "timezone=UTC\n" for index in range(size)))
-    return commands.once(store, "series", "apply", file, "--json",
-                         check=lambda text: len(json.loads(text)["added"]) == size)
 
 
 def _next_among_many(store: Store) -> Probe:
@@ -107,7 +85,7 @@ def catalog(lab: Lab) -> Iterator[Case]:
         for size in (10, 20) if lab.effort.smoke else (10, 1000, 10_000):
             with alone(lab, start) as store:
                 title = f"{name}, {size:,} series"
-                yield _case(f"{title}: apply", store, partial(_apply, store, size))
+                yield _case(f"{title}: apply", store, partial(commands.apply, store, size))
                 yield _case(f"{title}: next", store, _next_among_many(store))
                 yield _case(f"{title}: parse", store, partial(_parse_among_many, store))
                 yield _case(f"{title}: status", store, partial(commands.once, store, "status"))

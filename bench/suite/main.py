@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--rows", "--sections", metavar="A,B",
         help=f"only some of {', '.join(ROWS)}; or, with wide, of {', '.join(SECTIONS)}")
     add("--match", default="", metavar="TEXT", help="only the lines with this in their name")
-    add("--repeats", type=int, metavar="N", help="5, or 1 with wide")
+    add("--repeats", type=int, metavar="N", help="5, or 1 with wide; slow rows take fewer")
     add("--seconds", type=float, help="a repeat: 0.6, or 0.15 with wide; at least 1 for HTTP")
     add("--minutes", type=float, default=10, help="of the soak: 10")
     add("--json", type=Path, metavar="FILE", help="also write the figures there")

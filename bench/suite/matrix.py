@@ -1,5 +1,4 @@
 """Modes, fields, stores and sizes, through each way in."""
-from contextlib import contextmanager
 from functools import partial
 from typing import Callable, Iterator
 
@@ -11,7 +10,7 @@ from .figures import Case, Probe, Sample
 from .lab import Lab
 from .rows import BLOCK, GAPLESS, ORDERED
 from .servers import Server
-from .stores import Series, Store
+from .stores import Series, Store, alone
 
 _FIELDS = {
     "unpadded": "A{seq}", "base 36": "B{seq:9:base36}", "base 32": "C{seq:9:base32}",
@@ -29,13 +28,6 @@ _STORES: dict[str, Callable[[Lab], Store]] = {
     "file": stores.file, "stock Redis": stores.stock, "everysec": stores.everysec,
     "everysec, TLS": stores.over_tls, "always": stores.always, "Sentinel": stores.sentinel,
     "Cluster of 1": stores.cluster_of_one, "Cluster of 3": stores.cluster_of_three}
-
-
-@contextmanager
-def alone(lab: Lab, start: Callable[[Lab], Store]) -> Iterator[Store]:
-    """A store that is gone before the next is timed."""
-    with Lab(lab.effort) as inner:
-        yield start(inner)
 
 
 def _every_way(name: str, server: Server, series: Series, keys: bool = False,

@@ -1,6 +1,7 @@
 """Stores to measure, and series to define in them."""
 import json
-from typing import Any, Optional
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator, Optional
 
 from harness import ALWAYS_SYNCED, Certificates, Cluster, Redis, Sentinel, free_port, wait_until
 
@@ -64,7 +65,14 @@ class Store:
         return int(self.report("status", series.name, "--limit", 1)["series"][0]["counter_count"])
 
     def forks(self) -> int:
-        return int(self.nodes[0].info("stats")["total_forks"]) if self.nodes else 0
+        return int(self.nodes[0].info("stats")["total_forks"])
+
+
+@contextmanager
+def alone(lab: Lab, start: Callable[[Lab], Store]) -> Iterator[Store]:
+    """A store that is gone before the next is timed."""
+    with Lab(lab.effort) as inner:
+        yield start(inner)
 
 
 def file(lab: Lab) -> Store:

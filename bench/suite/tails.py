@@ -8,9 +8,8 @@ from . import stores
 from .driver import baseline, library
 from .figures import Case, Probe, Sample
 from .lab import Lab
-from .matrix import alone
 from .rows import BLOCK, INCR, ORDERED
-from .stores import Series
+from .stores import Series, alone
 
 _DAY = 86400
 _STORES = (("file", stores.file), ("everysec", stores.everysec))
