@@ -29,20 +29,20 @@ def draw(figures: list[Figure]) -> str:
     rows = [figure for figure in figures if "target" in figure]
     if not rows:
         raise ValueError("it has no ratio with a target; make one with bench/run --json FILE")
-    powers = [math.log2(row[name]) for row in rows for name in ("ratio", "target")]
-    low, high = math.floor(min(*powers, 0) - 0.5), math.ceil(max(*powers, 1))
+    powers = [math.log10(row[name]) for row in rows for name in ("ratio", "target")]
+    low, high = math.floor(min(*powers, 0) - 0.1), math.ceil(max(*powers, 1))
     bottom = _TOP + _STEP * len(rows)
 
     def place(ratio: float) -> float:
-        return _LEFT + (math.log2(ratio) - low) / (high - low) * (_RIGHT - _LEFT)
+        return _LEFT + (math.log10(ratio) - low) / (high - low) * (_RIGHT - _LEFT)
     title = "How many times better than the baseline"
     parts = [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {bottom + 16}" '
              f'role="img"><title>{title}</title><style>{_STYLE}</style>',
              '<rect width="100%" height="100%" rx="8" class="page"/>', _text(16, 26, title),
              _text(16, 44, "The dot is the median, and the upright mark is the target.", "note")]
     for power in range(low, high + 1):
-        parts += [_upright(place(2**power), _TOP - 4, bottom, "grid"),
-                  _text(place(2**power), _TOP - 10, f"{2**power:g}×", "note", "middle")]
+        parts += [_upright(place(10**power), _TOP - 4, bottom, "grid"),
+                  _text(place(10**power), _TOP - 10, f"{10**power:g}×", "note", "middle")]
     for index, row in enumerate(rows):
         y, verdict = _TOP + _STEP * index + _STEP // 2, "met" if row["met"] else "short"
         left, right = sorted((place(row["ratio"]), place(row["target"])))
@@ -53,5 +53,5 @@ def draw(figures: list[Figure]) -> str:
             f'class="{verdict}"/>',
             _upright(place(row["target"]), y - 10, y + 10, "target"),
             f'<circle cx="{place(row["ratio"]):.1f}" cy="{y}" r="6" class="{verdict}"/>',
-            _text(_RIGHT + 16, y + 4, f"{row['ratio']:.2f}× {verdict}")]
+            _text(_RIGHT + 16, y + 4, f"{row['ratio']:.3g}× {verdict}")]
     return "\n".join([*parts, "</svg>"])

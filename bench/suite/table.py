@@ -35,7 +35,7 @@ def lines(figure: Figure) -> str:
     first = _LINE.format(
         figure["group"], figure["name"], *_cells(figure, measure),
         *(_cells(baseline, measure) if baseline else ["", ""]),
-        f"{figure['ratio']:.2f}×" if baseline else "", target,
+        f"{_short(figure['ratio'])}×" if baseline else "", target,
         {True: "met", False: "short", None: ""}[figure.get("met")])
     notes = [_details(figure)]
     if baseline:
