@@ -52,7 +52,8 @@ void bz_fingerprint_take(bz_fingerprint *fingerprint, bz_fields fields)
         fingerprint->longest += fields.at[i].longest;
     }
     for (view each = FROM_FRONT; each <= BEFORE_LAST_DIGITS; each++) {
-        pen at = {.fingerprint = fingerprint, .view = each, .in_last_digits = each == BEFORE_LAST_DIGITS};
+        pen at = {
+            .fingerprint = fingerprint, .view = each, .in_last_digits = each == BEFORE_LAST_DIGITS};
         size_t i = 0;
         while (i < fields.count &&
                draw_field(&at, &fields.at[each == FROM_FRONT ? i : fields.count - 1 - i])) {
@@ -63,6 +64,7 @@ void bz_fingerprint_take(bz_fingerprint *fingerprint, bz_fields fields)
 
 char bz_fingerprint_front(const bz_fingerprint *fingerprint, unsigned place)
 {
-    uint64_t word = place / 8 < BZ_FINGERPRINT_WORDS ? fingerprint->at[place / 8][FROM_FRONT].value : 0;
+    uint64_t word =
+        place / 8 < BZ_FINGERPRINT_WORDS ? fingerprint->at[place / 8][FROM_FRONT].value : 0;
     return (char)(word >> place % 8 * 8 & 0xff);
 }

@@ -24,7 +24,7 @@ static bool numbers_clash(const bz_template *a, const bz_template *b, char *exam
 }
 
 bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
-                      char example[BIZID_NUMBER_MAX + 1])
+                           char example[BIZID_NUMBER_MAX + 1])
 {
     if (bz_fingerprints_may_meet(&a->text_fingerprint, &b->text_fingerprint) &&
         strcmp(a->facts.namespace_name, b->facts.namespace_name) == 0 &&

@@ -13,7 +13,7 @@ typedef enum bz_overlap_kind {
 /* It errs only toward the later verdicts. Unrelated templates take a few comparisons.
  * `example`, if not NULL, gets a number that clashes. */
 bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
-                      char example[BIZID_NUMBER_MAX + 1]);
+                           char example[BIZID_NUMBER_MAX + 1]);
 
 /* Its namespace, and what its numbers and its counters' names all begin with, for g_free(). Two
  * templates are disjoint unless the lead of one begins with that of the other. */

@@ -75,7 +75,7 @@ static bool try_pieces(void *context, const bz_slice *pieces)
         state->values[i].folded = true;
     }
     state->found = bz_bind_values(state->compiled, state->values, pieces, state->minute,
-                                 state->binding, NULL) == BIZID_OK &&
+                                  state->binding, NULL) == BIZID_OK &&
                    strcmp(state->binding->name, state->name) == 0;
     if (state->found) {
         memcpy(state->pieces, pieces, sizeof state->pieces);

@@ -91,7 +91,8 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     uint64_t shown = 0;
     if (!bz_read_digits(serial.text, serial.size, compiled->serial->which, &shown) ||
         !bz_date_solve(&clues, compiled->fiscal_start, parser->today, &reading.minute) ||
-        bz_bind_values(compiled, state->values, pieces, reading.minute, binding, NULL) != BIZID_OK ||
+        bz_bind_values(compiled, state->values, pieces, reading.minute, binding, NULL) !=
+            BIZID_OK ||
         shown >= binding->end || !prints_again(state, pieces, binding, shown)) {
         return true;
     }

@@ -88,9 +88,10 @@ static bool try_pieces(void *context, const bz_slice *pieces)
     }
     bz_date_clues clues = bz_pieces_clues((bz_fields){state->fields, state->count}, pieces);
     bz_minute minute = 0;
-    state->found = names_a_counter(compiled, values, pieces, clues.parts) &&
-                   bz_date_solve(&clues, compiled->fiscal_start, state->parser->today, &minute) &&
-                   bz_bind_values(compiled, values, pieces, minute, state->binding, NULL) == BIZID_OK;
+    state->found =
+        names_a_counter(compiled, values, pieces, clues.parts) &&
+        bz_date_solve(&clues, compiled->fiscal_start, state->parser->today, &minute) &&
+        bz_bind_values(compiled, values, pieces, minute, state->binding, NULL) == BIZID_OK;
     return !state->found;
 }
 

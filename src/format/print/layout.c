@@ -8,7 +8,8 @@
 
 const bz_layout bz_decimal_layout = {.radix = 10, .plain = true};
 
-uint64_t bz_layout_scramble(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial, bool undo)
+uint64_t bz_layout_scramble(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial,
+                            bool undo)
 {
     if (!layout->scrambled) {
         return serial;
@@ -100,8 +101,8 @@ __attribute__((noinline)) static void print_any(const bz_layout *layout, bz_scra
 {
     size_t digits = count_digits(layout, serial);
     char *place = bz_put_short(number->text, layout->text, layout->serial_at);
-    char *end =
-        bz_put_short(place + digits, layout->text + layout->serial_at + layout->width, layout->after);
+    char *end = bz_put_short(place + digits, layout->text + layout->serial_at + layout->width,
+                             layout->after);
     number->serial = (int64_t)serial;
     number->length = (size_t)(end - number->text);
     *end = '\0';
@@ -113,7 +114,7 @@ __attribute__((noinline)) static void print_any(const bz_layout *layout, bz_scra
 }
 
 void bz_layout_print(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial,
-                   bizid_number *number)
+                     bizid_number *number)
 {
     if (!layout->plain || !layout->width) {
         print_any(layout, scrambler, serial, number);
@@ -125,8 +126,8 @@ void bz_layout_print(const bz_layout *layout, bz_scrambler *scrambler, uint64_t 
     put_over_zeros(number->text + layout->serial_at + layout->width, layout->width, serial);
 }
 
-size_t bz_layout_print_run(const bz_layout *layout, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
-                         char separator, char *buffer, size_t size)
+size_t bz_layout_print_run(const bz_layout *layout, bz_scrambler *scrambler, uint64_t *next,
+                           uint64_t end, char separator, char *buffer, size_t size)
 {
     enum { SHORT = 32 };
     uint64_t serial = *next;

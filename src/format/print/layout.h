@@ -26,10 +26,11 @@ static inline size_t bz_layout_size(const bz_layout *layout)
     return offsetof(bz_layout, text) + layout->length;
 }
 
-/* `serial` must be below the binding's `end`. `scrambler` may be NULL unless the layout is scrambled.
+/* `serial` must be below the binding's `end`. `scrambler` may be NULL unless the layout is
+ * scrambled.
  */
 void bz_layout_print(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial,
-                   bizid_number *number);
+                     bizid_number *number);
 
 /* The serials from a printed number's own up to `end` print as it does, but for the two digits at
  * `pair_at`, which count from `first`. */
@@ -51,11 +52,12 @@ static inline bz_hundred bz_layout_hundred(const bz_layout *layout, const bizid_
 
 /* Prints serials from `*next` up to `end`, each followed by `separator`, while they fit. Moves
  * `*next` on, and returns the bytes written. It may scribble on the rest of `buffer`. */
-size_t bz_layout_print_run(const bz_layout *layout, bz_scrambler *scrambler, uint64_t *next, uint64_t end,
-                         char separator, char *buffer, size_t size);
+size_t bz_layout_print_run(const bz_layout *layout, bz_scrambler *scrambler, uint64_t *next,
+                           uint64_t end, char separator, char *buffer, size_t size);
 
 /* The value whose digits stand for `serial`, or with `undo`, the reverse. */
-uint64_t bz_layout_scramble(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial, bool undo);
+uint64_t bz_layout_scramble(const bz_layout *layout, bz_scrambler *scrambler, uint64_t serial,
+                            bool undo);
 
 /* `value`, which is below 2^63, alone and in decimal. */
 void bz_print_integer(uint64_t value, bizid_number *number);

@@ -24,7 +24,7 @@ bizid_status bz_values_read(const bz_template *compiled, const bizid_pair *param
 /* bz_bind(), for values that are read back. Those that are printed in full or are hidden
  * must be known. For any other that is not, tails and shards come from `pieces`, by field. */
 bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
-                           const bz_slice *pieces, bz_minute minute, bz_binding *binding,
-                           bizid_error *error);
+                            const bz_slice *pieces, bz_minute minute, bz_binding *binding,
+                            bizid_error *error);
 
 #endif
