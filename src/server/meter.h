@@ -68,14 +68,6 @@ static inline int64_t bz_meter_start(bz_meter *meter, int64_t loop_ms)
     return g_get_monotonic_time();
 }
 
-/* For a request that will be started again, so that it is still timed. */
-static inline void bz_meter_cancel(bz_meter *meter, int64_t started)
-{
-    if (started != 0) {
-        meter->sampled_at_ms = 0;
-    }
-}
-
 /* Counts `requests` that ended alike. */
 void bz_meter_finish(bz_meter *meter, int64_t started, bizid_status outcome, uint64_t requests);
 void bz_meter_issued(bz_meter *meter, const char *series, uint64_t numbers);

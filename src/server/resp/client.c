@@ -71,11 +71,6 @@ static size_t run_first(bz_client *client, const char *bytes, size_t size)
     if (size == 0 || client->quitting || is_throttled(client) || bz_jobs_hold_back(client)) {
         return 0;
     }
-    size_t used = bz_run_recalled(client, bytes, size);
-    if (used > 0) {
-        return used;
-    }
-    client->hub->recalled.size = 0;
     switch (bz_resp_parse(bytes, size, request)) {
     case BZ_RESP_COMPLETE:
         return request->size * bz_command_run(client, request, size);

@@ -2,22 +2,13 @@
 #ifndef BZ_SERVER_RESP_CLIENT_H
 #define BZ_SERVER_RESP_CLIENT_H
 
-#include "server/query.h"
 #include "server/resp/job.h"
 #include "server/resp/parser.h"
 #include "server/resp/transport.h"
 
 #include <uv.h>
 
-enum { BZ_RESP_READ_SIZE = 65536, BZ_RESP_RECALLED_MAX = 256 };
-
-/* The request parsed last, if numbers in hand answered it. The next is often the same. */
-typedef struct bz_recalled {
-    size_t size; /* 0 if there is none */
-    bizid_series *series;
-    char bytes[BZ_RESP_RECALLED_MAX];
-    bz_query query; /* it points into the hub's request */
-} bz_recalled;
+enum { BZ_RESP_READ_SIZE = 65536 };
 
 /* What the clients of one loop share. */
 typedef struct bz_hub {
@@ -28,7 +19,6 @@ typedef struct bz_hub {
     GQueue clients;
     int64_t last_id;
     size_t unread; /* bytes of replies, over all clients */
-    bz_recalled recalled;
     bz_resp_request request;
     char received[BZ_RESP_READ_SIZE];
 } bz_hub;

@@ -136,23 +136,22 @@ static void run_on_pool(void *context, const bizid_error *refusal)
     bz_job_finish(job, NULL, refusal);
 }
 
-size_t bz_count_repeats(const char *bytes, size_t size, size_t available)
-{
-    size_t repeats = 1;
-    while (repeats < REPEATS_MAX && (repeats + 1) * size <= available &&
-           memcmp(bytes, bytes + repeats * size, size) == 0) {
-        repeats++;
-    }
-    return repeats;
-}
-
+/* A client that wants many numbers often pipelines one request many times. Merged, those cost one
+ * reservation, and so one trip to the store, in place of one each. Returns how many times in a row
+ * the request comes, up to a bound. */
 static size_t count_mergeable(bz_client *client, const bz_resp_request *request, size_t available)
 {
     if (client->unmerged > 0) {
         client->unmerged--;
         return 1;
     }
-    return bz_count_repeats(request->bytes, request->size, available);
+    size_t size = request->size;
+    size_t repeats = 1;
+    while (repeats < REPEATS_MAX && (repeats + 1) * size <= available &&
+           memcmp(request->bytes, request->bytes + repeats * size, size) == 0) {
+        repeats++;
+    }
+    return repeats;
 }
 
 bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,

@@ -9,9 +9,6 @@
  * took, with the identical ones that follow; or 0 if earlier ones must finish first. */
 size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t available);
 
-/* How many times in a row the first `size` bytes come, up to a bound. */
-size_t bz_count_repeats(const char *bytes, size_t size, size_t available);
-
 /* Makes a job for as many of `repeats` identical requests as are worth asking for together. */
 bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
                          const char *series, size_t repeats);
@@ -55,8 +52,6 @@ bz_instant_command bz_run_multi, bz_run_exec, bz_run_discard, bz_queue_in_transa
 
 /* numbers.c */
 bz_issuing_command bz_run_next;
-/* Answers the first request and its repeats, if it is the recalled one. Returns the bytes used. */
-size_t bz_run_recalled(bz_client *client, const char *bytes, size_t available);
 bz_waiting_command bz_run_peek, bz_run_parse, bz_run_void;
 
 /* counters.c */

@@ -66,67 +66,52 @@ static void find_and_submit(void *context, const bizid_error *refusal)
                                job->amount * job->requests, bz_job_finish, job);
 }
 
-/* Returns how many requests it answered. A failure is left for bizid_submit() to report. */
-static size_t answer_in_hand(bz_client *client, int64_t started, size_t repeats)
+/* Answers up to `repeats` requests from numbers that are in memory, and returns how many. A failure
+ * is left for bizid_submit() to report. */
+static size_t answer_in_hand(bz_client *client, bizid_series *series, const bz_query *query,
+                             size_t repeats)
 {
-    bz_hub *hub = client->hub;
-    char numbers[BZ_RESP_RUN_SIZE];
-    size_t answered = 0;
     /* A number taken ahead of an earlier request's job could be lower than that job's. */
-    for (size_t size = client->jobs.length == 0; size > 0 && answered < repeats;) {
-        size = bizid_try_read(hub->recalled.series, &hub->recalled.query.request,
-                              repeats - answered, '\0', numbers, sizeof numbers);
-        answered += bz_resp_each_text(client->output, numbers, size);
-    }
-    if (answered > 0) {
-        bz_meter_finish(hub->meter, started, BIZID_OK, answered);
-        bz_meter_issued(hub->meter, hub->request.words[1], answered);
-    }
-    return answered;
-}
-
-size_t bz_run_recalled(bz_client *client, const char *bytes, size_t available)
-{
-    bz_hub *hub = client->hub;
-    size_t size = hub->recalled.size;
-    if (size == 0 || size > available || memcmp(bytes, hub->recalled.bytes, size) != 0 ||
-        client->role == BZ_STRANGER || client->transaction != NULL || client->unmerged > 0) {
+    if (client->jobs.length > 0) {
         return 0;
     }
-    int64_t started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    size_t answered = answer_in_hand(client, started, bz_count_repeats(bytes, size, available));
-    if (answered == 0) {
-        bz_meter_cancel(hub->meter, started);
+    char numbers[BZ_RESP_RUN_SIZE];
+    size_t answered = 0;
+    for (size_t size = 1; size > 0 && answered < repeats;) {
+        size = bizid_try_read(series, &query->request, repeats - answered, '\0', numbers,
+                              sizeof numbers);
+        answered += bz_resp_each_text(client->output, numbers, size);
     }
-    return size * answered;
+    return answered;
 }
 
 size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
 {
     bz_hub *hub = client->hub;
     int64_t started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    bz_query *query = &hub->recalled.query;
+    bz_query query;
     bizid_error error;
-    if (read_query(request, hub->service->options.max_batch, query, &error) != BIZID_OK) {
+    if (read_query(request, hub->service->options.max_batch, &query, &error) != BIZID_OK) {
         bz_resp_failure(bz_jobs_reply(client), &error);
         bz_meter_finish(hub->meter, started, error.status, 1);
         return 1;
     }
     const char *name = request->words[1];
-    bizid_series *series = hub->recalled.series = bizid_series_cached(hub->service->store, name);
-    bool simple = bz_query_is_simple(query);
-    size_t answered = series != NULL && simple ? answer_in_hand(client, started, repeats) : 0;
+    bizid_series *series = bizid_series_cached(hub->service->store, name);
+    bool simple = bz_query_is_simple(&query);
+    size_t answered =
+        series != NULL && simple ? answer_in_hand(client, series, &query, repeats) : 0;
     if (answered > 0) {
-        hub->recalled.size = request->size <= BZ_RESP_RECALLED_MAX ? request->size : 0;
-        memcpy(hub->recalled.bytes, request->bytes, hub->recalled.size);
+        bz_meter_finish(hub->meter, started, BIZID_OK, answered);
+        bz_meter_issued(hub->meter, name, answered);
         return answered;
     }
-    bz_job *job = bz_command_merge(client, query->count > 0 ? BZ_JOB_ARRAY : BZ_JOB_NUMBERS,
-                                   request, name, simple ? repeats : 1);
-    job->amount = MAX(query->count, 1);
+    bz_job *job = bz_command_merge(client, query.count > 0 ? BZ_JOB_ARRAY : BZ_JOB_NUMBERS, request,
+                                   name, simple ? repeats : 1);
+    job->amount = MAX(query.count, 1);
     job->started = started;
     if (series != NULL) {
-        bizid_submit(series, &query->request, job->amount * job->requests, bz_job_finish, job);
+        bizid_submit(series, &query.request, job->amount * job->requests, bz_job_finish, job);
     } else {
         job->exclusive = true;
         bz_pool_submit(hub->service->pool, find_and_submit, job);
