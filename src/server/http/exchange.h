@@ -1,5 +1,4 @@
-/* A connection's current request and its answer. One is kept for each connection and used again,
- * so that a request for a number allocates nothing. */
+/* A connection's current request and its answer. Each connection has one, for all its requests. */
 #ifndef BZ_SERVER_HTTP_EXCHANGE_H
 #define BZ_SERVER_HTTP_EXCHANGE_H
 
@@ -45,12 +44,6 @@ typedef struct bz_exchange {
     struct MHD_Response *response;
     bizid_batch *batch;   /* numbers that the loop has yet to answer with */
     bizid_status outcome; /* of a request for numbers */
-
-    /* The response for the last single number, which sends whatever is in `single_text`. */
-    struct MHD_Response *single;
-    GString *single_text;
-    size_t single_length;
-    bool single_is_bare;
 
     GList link;
     bz_query query;

@@ -56,7 +56,6 @@ static bz_exchange *open_exchange(bz_http *http, struct MHD_Connection *connecti
     exchange->trusted = bz_access_is_open(&http->site.service->access);
     exchange->name = g_string_new(NULL);
     exchange->body = g_string_new(NULL);
-    exchange->single_text = g_string_new(NULL);
     exchange->link.data = exchange;
     g_queue_push_tail_link(&http->exchanges, &exchange->link);
     return exchange;
@@ -65,10 +64,8 @@ static bz_exchange *open_exchange(bz_http *http, struct MHD_Connection *connecti
 static void close_exchange(bz_http *http, bz_exchange *exchange)
 {
     g_queue_unlink(&http->exchanges, &exchange->link);
-    g_clear_pointer(&exchange->single, MHD_destroy_response);
     bz_discard(exchange->name);
     bz_discard(exchange->body);
-    bz_discard(exchange->single_text);
     g_free(exchange);
 }
 
@@ -89,9 +86,7 @@ static void close_idle_connections(const bz_http *http)
 {
     for (const GList *link = http->exchanges.head; link != NULL; link = link->next) {
         const bz_exchange *exchange = link->data;
-        bool clients_turn =
-            exchange->stage == BZ_IDLE || exchange->stage == BZ_READING ||
-            (exchange->stage == BZ_SENDING && exchange->response == exchange->single);
+        bool clients_turn = exchange->stage == BZ_IDLE || exchange->stage == BZ_READING;
         if (clients_turn && http->site.now_ms - exchange->active_at >
                                 bz_service_patience_ms(http->site.service, exchange->trusted)) {
             (void)shutdown(exchange->socket, SHUT_RDWR);
@@ -196,6 +191,8 @@ static struct MHD_Daemon *start_daemon(bz_http *http, const bz_tls *tls)
         {MHD_OPTION_LISTEN_SOCKET, fcntl(http->port->socket, F_DUPFD_CLOEXEC, 0), NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, options->max_connections + 1, NULL},
+        /* An answer may be read slowly, but not left unread. */
+        {MHD_OPTION_CONNECTION_TIMEOUT, options->idle_timeout_ms / 1000 + 1, NULL},
         {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
         {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL},
         {tls->context != NULL ? MHD_OPTION_ARRAY : MHD_OPTION_END, 0, secure},

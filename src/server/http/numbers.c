@@ -25,36 +25,20 @@ static void count_request(bz_exchange *exchange)
     }
 }
 
-/* A series' numbers mostly have one length, so the last response can be sent again. */
 static void answer_single(bz_exchange *exchange, const bizid_number *number)
 {
-    bool bare = exchange->route->kind == BZ_LEAF;
-    GString *text = exchange->single_text;
-    size_t allocated = text->allocated_len;
-    bz_commit(text, text->str);
-    if (bare) {
-        bz_append(text, number->text, number->length);
-    } else {
-        bz_append_text(text, OPENING);
-        bz_append_quoted(text, number->text, number->length);
-        bz_append_text(text, CLOSING);
+    if (exchange->route->kind == BZ_LEAF) {
+        bz_answer_text(exchange, BZ_TEXT_TYPE, number->text);
+        return;
     }
-    if (text->len != exchange->single_length || text->allocated_len != allocated ||
-        bare != exchange->single_is_bare) {
-        g_clear_pointer(&exchange->single, MHD_destroy_response);
-        exchange->single =
-            MHD_create_response_from_buffer(text->len, text->str, MHD_RESPMEM_PERSISTENT);
-        exchange->single_length = text->len;
-        exchange->single_is_bare = bare;
-        if (bare) {
-            /* This is a GET, which a cache would otherwise be free to answer twice alike. */
-            bz_answer(exchange, MHD_HTTP_OK, BZ_TEXT_TYPE, exchange->single);
-        } else {
-            MHD_add_response_header(exchange->single, MHD_HTTP_HEADER_CONTENT_TYPE, BZ_JSON_TYPE);
-        }
-    }
+    g_autoptr(GString) text = g_string_new(OPENING);
+    bz_append_quoted(text, number->text, number->length);
+    bz_append_text(text, CLOSING);
+    /* No cache keeps the answer to a POST, so the commonest answer goes without further headers. */
     exchange->status = MHD_HTTP_OK;
-    exchange->response = exchange->single;
+    exchange->response =
+        MHD_create_response_from_buffer(text->len, text->str, MHD_RESPMEM_MUST_COPY);
+    MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONTENT_TYPE, BZ_JSON_TYPE);
 }
 
 static void print_more(stream *numbers, size_t wanted)

@@ -74,13 +74,6 @@ static enum MHD_Result send_answer(bz_exchange *exchange)
         bz_finish_numbers(exchange);
     }
     exchange->stage = BZ_SENDING;
-    exchange->active_at = exchange->site->now_ms;
-    /* A long answer may be read slowly, but not left unread. Timing that costs every read and write
-     * a look at the clock, so a lone number is left to the sweep for idle connections. */
-    if (exchange->response != exchange->single) {
-        MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                                  exchange->site->service->options.idle_timeout_ms / 1000 + 1);
-    }
     if (exchange->site->service->draining) {
         MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_CONNECTION, "close");
     }
@@ -137,15 +130,12 @@ void bz_request_end(void *context, struct MHD_Connection *connection, void **sta
     bz_site *site = exchange->site;
     site->suspended -= exchange->stage == BZ_SUSPENDED;
     site->audits -= exchange->stage != BZ_READING && route_is(exchange, BZ_SPOOLING);
-    if (exchange->response != NULL && exchange->response != exchange->single) {
-        MHD_destroy_response(exchange->response);
-    }
+    g_clear_pointer(&exchange->response, MHD_destroy_response);
     g_clear_pointer(&exchange->batch, bizid_batch_free);
     g_clear_pointer(&exchange->json, json_decref);
     g_clear_pointer(&exchange->texts, json_decref);
     bz_recycle(&exchange->name);
     bz_recycle(&exchange->body);
-    exchange->response = NULL;
     exchange->route = NULL;
     exchange->outcome = BIZID_OK;
     exchange->started = 0;
