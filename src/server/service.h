@@ -5,9 +5,9 @@
 #include "server/access.h"
 #include "server/meter.h"
 #include "server/monitor.h"
+#include "server/options.h"
 #include "server/pool.h"
 #include "server/query.h"
-#include "server/server.h"
 
 enum { BZ_HTTP, BZ_RESP, BZ_PROTOCOLS };
 

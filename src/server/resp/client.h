@@ -2,56 +2,7 @@
 #ifndef BZ_SERVER_RESP_CLIENT_H
 #define BZ_SERVER_RESP_CLIENT_H
 
-#include "server/resp/job.h"
-#include "server/resp/parser.h"
-#include "server/resp/transport.h"
-
-#include <uv.h>
-
-enum { BZ_RESP_READ_SIZE = 65536 };
-
-/* What the clients of one loop share. */
-typedef struct bz_hub {
-    uv_loop_t loop;
-    bz_service *service;
-    bz_meter *meter;
-    bz_mailbox mailbox;
-    GQueue clients;
-    int64_t last_id;
-    size_t unread; /* bytes of replies, over all clients */
-    bz_resp_request request;
-    char received[BZ_RESP_READ_SIZE];
-} bz_hub;
-
-struct bz_client {
-    bz_hub *hub;
-    bz_transport transport;
-    int events;        /* that are being polled for */
-    GString *input;    /* received and not yet run */
-    GString *replay;   /* requests to run ahead of the input, or NULL */
-    GString *output;   /* replies whose turn has come */
-    size_t written;    /* of the output */
-    size_t unread;     /* this client's part of the hub's */
-    GQueue jobs;       /* replies that wait for the store or for their turn */
-    size_t unmerged;   /* this many requests are to run one by one */
-    int64_t active_at; /* by the loop's clock */
-    bool throttled;    /* too many replies are unread */
-    bool input_ended;
-    bool quitting; /* no further request is run */
-    bool closing;
-    bool closed;
-
-    bz_role role;
-    bool resp3;
-    int64_t id;
-    char *name;
-    GString *transaction; /* the requests since MULTI, or NULL */
-    size_t queued;
-    bool transaction_failed;
-
-    GList link;
-    uv_poll_t poll;
-};
+#include "server/resp/state.h"
 
 /* Takes the socket. `tls` may be NULL. */
 void bz_client_open(bz_hub *hub, int socket, SSL_CTX *tls);

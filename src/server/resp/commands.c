@@ -1,12 +1,6 @@
 #include "server/resp/commands.h"
 
-enum {
-    ANY = BZ_RESP_WORDS_MAX,
-    REPEATS_MAX = 1000,
-    /* A merged job holds back what follows, in case it has to be taken apart, so a short run in a
-     * mixed pipeline is better off unmerged. */
-    MERGED_MIN = 4
-};
+enum { ANY = BZ_RESP_WORDS_MAX, REPEATS_MAX = 1000 };
 
 enum { BEFORE_AUTH = 1, NEVER_QUEUED = 2, OF_BIZID = 4 };
 
@@ -86,16 +80,6 @@ static const command *find(const bz_resp_request *request, size_t index)
     return NULL;
 }
 
-bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value)
-{
-    const char *word = request->words[index];
-    const char *digits = word + (word[0] == '-');
-    /* As in Redis, there is one way to write each integer. */
-    bool canonical = (digits[0] >= '1' && digits[0] <= '9') || strcmp(word, "0") == 0;
-    return canonical && strlen(word) == request->lengths[index] &&
-           g_ascii_string_to_signed(word, 10, INT64_MIN, INT64_MAX, value, NULL);
-}
-
 /* Replies with the reason, if the client cannot run this. */
 static bool refuse(bz_client *client, const command *found, const bz_resp_request *request)
 {
@@ -152,17 +136,6 @@ static size_t count_mergeable(bz_client *client, const bz_resp_request *request,
         repeats++;
     }
     return repeats;
-}
-
-bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
-                         const char *series, size_t repeats)
-{
-    bz_job *job = bz_job_new(client, kind, request, series);
-    if (repeats >= MERGED_MIN) {
-        job->requests = repeats;
-        job->exclusive = true;
-    }
-    return job;
 }
 
 size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t available)

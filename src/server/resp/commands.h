@@ -2,27 +2,12 @@
 #ifndef BZ_SERVER_RESP_COMMANDS_H
 #define BZ_SERVER_RESP_COMMANDS_H
 
-#include "server/resp/client.h"
+#include "server/resp/job.h"
 #include "server/resp/reply.h"
 
 /* Runs a request that has `available` bytes of input from its start. Returns how many requests it
  * took, with the identical ones that follow; or 0 if earlier ones must finish first. */
 size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t available);
-
-/* Makes a job for as many of `repeats` identical requests as are worth asking for together. */
-bz_job *bz_command_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
-                         const char *series, size_t repeats);
-
-/* Whether a word of the request is `keyword`, in either case. */
-static inline bool bz_word_is(const bz_resp_request *request, size_t index, const char *keyword)
-{
-    size_t length = strlen(keyword);
-    return index < request->count && request->lengths[index] == length &&
-           (memcmp(request->words[index], keyword, length) == 0 ||
-            g_ascii_strcasecmp(request->words[index], keyword) == 0);
-}
-
-bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value);
 
 /* A command is one of three kinds. The first replies at once, on the loop. */
 typedef void bz_instant_command(bz_client *client, const bz_resp_request *request, GString *out);

@@ -77,8 +77,8 @@ size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
     }
     char key[KEY_SIZE];
     read_key(request, 1, key);
-    bz_job *job = bz_command_merge(client, BZ_JOB_INCREMENTS, request, "(INCR)",
-                                   MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
+    bz_job *job = bz_job_merge(client, BZ_JOB_INCREMENTS, request, "(INCR)",
+                               MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
     job->amount = (uint64_t)amount;
     job->started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
     bizid_counter_submit(hub->service->store, key, amount * (int64_t)job->requests, bz_job_finish,

@@ -1,9 +1,14 @@
 #include "server/resp/job.h"
 
-#include "server/resp/client.h"
 #include "server/resp/reply.h"
 
-enum { JOBS_MAX = 256, FOLLOWING_MAX = 4096 };
+enum {
+    JOBS_MAX = 256,
+    FOLLOWING_MAX = 4096,
+    /* A merged job holds back what follows, in case it has to be taken apart, so a short run in a
+     * mixed pipeline is better off unmerged. */
+    MERGED_MIN = 4
+};
 
 static bz_job *job_at(const GList *link)
 {
@@ -22,15 +27,16 @@ static void on_mail(uv_async_t *wake)
         job->finished = true;
         /* Jobs of one client tend to finish together, and then share a write. */
         if (next == NULL || next->client != job->client) {
-            bz_client_advance(job->client);
+            mailbox->notify(job->client);
         }
         job = next;
     }
 }
 
-int bz_mailbox_open(bz_mailbox *mailbox, uv_loop_t *loop)
+int bz_mailbox_open(bz_mailbox *mailbox, uv_loop_t *loop, void (*notify)(bz_client *client))
 {
-    *mailbox = (bz_mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .end = &mailbox->first};
+    *mailbox =
+        (bz_mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .end = &mailbox->first, .notify = notify};
     mailbox->wake.data = mailbox;
     return uv_async_init(loop, &mailbox->wake, on_mail);
 }
@@ -44,6 +50,17 @@ bz_job *bz_job_new(bz_client *client, bz_job_kind kind, const bz_resp_request *r
     job->series = memcpy(mempcpy(job->request, request->bytes, job->size), series, series_size);
     job->link.data = job;
     g_queue_push_tail_link(&client->jobs, &job->link);
+    return job;
+}
+
+bz_job *bz_job_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
+                     const char *series, size_t repeats)
+{
+    bz_job *job = bz_job_new(client, kind, request, series);
+    if (repeats >= MERGED_MIN) {
+        job->requests = repeats;
+        job->exclusive = true;
+    }
     return job;
 }
 

@@ -3,21 +3,7 @@
 #ifndef BZ_SERVER_RESP_JOB_H
 #define BZ_SERVER_RESP_JOB_H
 
-#include "server/resp/parser.h"
-#include "server/service.h"
-
-#include <uv.h>
-
-typedef struct bz_client bz_client;
-typedef struct bz_job bz_job;
-
-/* Brings finished jobs to the loop, with one wake-up for all that arrive together. */
-typedef struct bz_mailbox {
-    uv_async_t wake;
-    pthread_mutex_t lock;
-    bz_job *first;
-    bz_job **end;
-} bz_mailbox;
+#include "server/resp/state.h"
 
 typedef enum bz_job_kind {
     BZ_JOB_TEXT,      /* the reply is in `text` */
@@ -48,11 +34,15 @@ struct bz_job {
     char request[]; /* as it was sent */
 };
 
-int bz_mailbox_open(bz_mailbox *mailbox, uv_loop_t *loop);
+int bz_mailbox_open(bz_mailbox *mailbox, uv_loop_t *loop, void (*notify)(bz_client *client));
 
 /* Adds a job to the client's. `series` is the name to count its numbers under. */
 bz_job *bz_job_new(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
                    const char *series);
+
+/* Makes a job for as many of `repeats` identical requests as are worth asking for together. */
+bz_job *bz_job_merge(bz_client *client, bz_job_kind kind, const bz_resp_request *request,
+                     const char *series, size_t repeats);
 
 /* A bizid_callback that hands the job back to its loop. Both results are NULL for text. */
 void bz_job_finish(void *job, bizid_batch *batch, const bizid_error *error);

@@ -106,8 +106,8 @@ size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
         bz_meter_issued(hub->meter, name, answered);
         return answered;
     }
-    bz_job *job = bz_command_merge(client, query.count > 0 ? BZ_JOB_ARRAY : BZ_JOB_NUMBERS, request,
-                                   name, simple ? repeats : 1);
+    bz_job *job = bz_job_merge(client, query.count > 0 ? BZ_JOB_ARRAY : BZ_JOB_NUMBERS, request,
+                               name, simple ? repeats : 1);
     job->amount = MAX(query.count, 1);
     job->started = started;
     if (series != NULL) {

@@ -1,6 +1,6 @@
 #include "server/resp/parser.h"
 
-#include <stdbool.h>
+#include <glib.h>
 #include <string.h>
 
 enum { LENGTH_DIGITS_MAX = 5 };
@@ -138,4 +138,20 @@ bz_resp_parsed bz_resp_parse(const char *bytes, size_t size, bz_resp_request *re
         }
     }
     return parsed;
+}
+
+bool bz_word_is(const bz_resp_request *request, size_t index, const char *keyword)
+{
+    return index < request->count && request->lengths[index] == strlen(keyword) &&
+           g_ascii_strcasecmp(request->words[index], keyword) == 0;
+}
+
+bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value)
+{
+    const char *word = request->words[index];
+    const char *digits = word + (word[0] == '-');
+    /* As in Redis, there is one way to write each integer. */
+    bool canonical = (digits[0] >= '1' && digits[0] <= '9') || strcmp(word, "0") == 0;
+    return canonical && strlen(word) == request->lengths[index] &&
+           g_ascii_string_to_signed(word, 10, INT64_MIN, INT64_MAX, value, NULL);
 }

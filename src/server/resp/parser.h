@@ -2,7 +2,9 @@
 #ifndef BZ_SERVER_RESP_PARSER_H
 #define BZ_SERVER_RESP_PARSER_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { BZ_RESP_REQUEST_MAX = 16384, BZ_RESP_WORDS_MAX = 128 };
 
@@ -24,5 +26,9 @@ typedef enum bz_resp_parsed {
 
 /* Reads the request at the start of `bytes`. It allocates nothing, whatever sizes are claimed. */
 bz_resp_parsed bz_resp_parse(const char *bytes, size_t size, bz_resp_request *request);
+
+/* Whether a word of the request is `keyword`, in either case. */
+bool bz_word_is(const bz_resp_request *request, size_t index, const char *keyword);
+bool bz_word_to_integer(const bz_resp_request *request, size_t index, int64_t *value);
 
 #endif

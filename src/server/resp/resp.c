@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "server/resp/client.h"
+#include "server/resp/job.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -126,7 +127,7 @@ static int start_loop(bz_resp *resp)
     resp->sweeper.data = resp;
     uv_timer_init(loop, &resp->sweeper);
     uv_timer_start(&resp->sweeper, on_sweep, 0, SWEEP_MS);
-    failure = bz_mailbox_open(&resp->hub.mailbox, loop);
+    failure = bz_mailbox_open(&resp->hub.mailbox, loop, bz_client_advance);
     if (failure == 0) {
         failure = uv_poll_init_socket(loop, &resp->listener, resp->port->socket);
     }
