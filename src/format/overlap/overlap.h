@@ -2,7 +2,7 @@
 #ifndef BZ_FORMAT_OVERLAP_OVERLAP_H
 #define BZ_FORMAT_OVERLAP_OVERLAP_H
 
-#include "format/template/template.h"
+#include "format/template/types.h"
 
 typedef enum bz_overlap_kind {
     BZ_DISJOINT, /* no number and no counter in common */

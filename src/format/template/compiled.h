@@ -1,10 +1,10 @@
-/* The inside of a template, for the files of this directory alone. */
+/* The inside of a template, for src/format alone. */
 #ifndef BZ_FORMAT_TEMPLATE_COMPILED_H
 #define BZ_FORMAT_TEMPLATE_COMPILED_H
 
 #include "format/overlap/fingerprint.h"
 #include "format/template/field.h"
-#include "format/template/template.h"
+#include "format/template/types.h"
 
 typedef struct bz_parameter {
     unsigned width; /* 0 if free */

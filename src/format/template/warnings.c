@@ -2,6 +2,7 @@
 #include "format/overlap/overlap.h"
 #include "format/print/check.h"
 #include "format/template/compiled.h"
+#include "format/template/template.h"
 
 /* Spreadsheets and JavaScript keep this many digits exactly. */
 enum { EXACT_DIGITS = 15 };
