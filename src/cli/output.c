@@ -59,9 +59,7 @@ bool cli_is_plain(const char *text)
 
 void cli_print_json_string(const char *text)
 {
-    if (!text) {
-        fputs_unlocked("null", stdout);
-    } else if (cli_is_plain(text)) {
+    if (cli_is_plain(text)) {
         putchar_unlocked('"');
         fputs_unlocked(text, stdout);
         putchar_unlocked('"');

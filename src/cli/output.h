@@ -17,7 +17,7 @@ void cli_print_json(const json_t *value);
 /* The text that cli_print_json() prints, for g_free(). */
 char *cli_dump_json(const json_t *value);
 
-/* Quoted, or null; for reports that are too long to build in memory. */
+/* Quoted; for reports that are too long to build in memory. */
 void cli_print_json_string(const char *text);
 
 /* Prints a report as JSON if the call asks for that, and otherwise through `for_people`. */

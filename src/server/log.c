@@ -1,5 +1,6 @@
 #include "server/log.h"
 
+#include "format/time/zone.h"
 #include "server/text.h"
 
 #include <stdio.h>
@@ -7,7 +8,7 @@
 void bz_log(bizid_log_level level, const char *message, const bizid_pair *fields)
 {
     static const char *const levels[] = {"info", "warning", "error"};
-    g_autofree char *now = bz_format_time(g_get_real_time() / 1000);
+    g_autofree char *now = bz_timestamp_text(g_get_real_time() / 1000);
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "time=%s level=%s message=", now, levels[level]);
     bz_append_quoted(line, message, strlen(message));

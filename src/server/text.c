@@ -1,7 +1,6 @@
 #include "server/text.h"
 
 #include <stdbool.h>
-#include <time.h>
 
 enum { KEPT_SIZE = 4096 };
 
@@ -58,13 +57,4 @@ void bz_discard(GString *text)
     if (text != NULL) {
         g_string_free(text, TRUE);
     }
-}
-
-char *bz_format_time(int64_t ms)
-{
-    time_t seconds = ms / 1000;
-    struct tm fields;
-    char text[32];
-    (void)strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &fields));
-    return g_strdup_printf("%s.%03dZ", text, (int)(ms % 1000));
 }

@@ -41,7 +41,4 @@ void bz_recycle(GString **text);
 /* Accepts NULL. */
 void bz_discard(GString *text);
 
-/* RFC 3339, in UTC, for g_free(). */
-char *bz_format_time(int64_t ms);
-
 #endif

@@ -1,69 +1,55 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "server/audit_json.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
-typedef enum field {
-    COUNTER,
-    NUMBER,
-    SERIAL,
-    STATE,
-    KEY,
-    ISSUED_AT,
-    VOIDED_AT,
-    REASON,
-    FIELDS
-} field;
-
-static const char *const names[FIELDS] = {"counter", "number",    "serial",    "state",
-                                          "key",     "issued_at", "voided_at", "reason"};
+static const cli_column entry_columns[] = {{"NUMBER", "number"},
+                                           {"STATE", "state"},
+                                           {"ISSUED AT", "issued_at"},
+                                           {"KEY", "key"},
+                                           {"REASON", "reason"}};
 
 typedef struct ledger_listing ledger_listing;
 
 typedef struct ledger_format {
     const char *name;
-    /* A missing field is NULL. */
-    void (*print_entry)(ledger_listing *listing, const char *const *fields);
+    void (*print_entry)(ledger_listing *listing, const json_t *entry);
     void (*print_end)(const ledger_listing *listing, json_t *summary);
 } ledger_format;
 
 struct ledger_listing {
     const ledger_format *format;
     uint64_t count;
-    size_t widths[FIELDS];
+    size_t widths[G_N_ELEMENTS(entry_columns)];
 };
 
 /* ---- A table, whose columns widen as it goes, since it is not held in memory ---- */
 
-static void print_table_row(ledger_listing *listing, const char *const *fields)
+/* A NULL entry gives the headings. */
+static void print_table_row(ledger_listing *listing, const json_t *entry)
 {
-    static const field shown[] = {NUMBER, STATE, ISSUED_AT, KEY};
-    for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
-        const char *text = fields[shown[i]] ? fields[shown[i]] : "-";
-        cli_print_cell(text, &listing->widths[shown[i]]);
-    }
-    if (fields[REASON]) {
-        cli_print("%s", fields[REASON]);
-    } else {
-        fputs_unlocked("-\n", stdout);
+    for (size_t i = 0; i < G_N_ELEMENTS(entry_columns); i++) {
+        const cli_column *column = &entry_columns[i];
+        const char *text =
+            entry ? json_string_value(json_object_get(entry, column->member)) : column->heading;
+        if (i + 1 < G_N_ELEMENTS(entry_columns)) {
+            cli_print_cell(text ? text : "-", &listing->widths[i]);
+        } else {
+            cli_print("%s", text ? text : "-");
+        }
     }
 }
 
-static void print_table_entry(ledger_listing *listing, const char *const *fields)
+static void print_table_entry(ledger_listing *listing, const json_t *entry)
 {
     if (listing->count == 0) {
-        for (size_t i = 0; i < FIELDS; i++) {
-            listing->widths[i] = fields[i] ? cli_measure(fields[i]) : 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(entry_columns); i++) {
+            listing->widths[i] = cli_measure(cli_text(entry, entry_columns[i].member));
         }
-        print_table_row(listing, (const char *[FIELDS]){[NUMBER] = "NUMBER",
-                                                        [STATE] = "STATE",
-                                                        [ISSUED_AT] = "ISSUED AT",
-                                                        [KEY] = "KEY",
-                                                        [REASON] = "REASON"});
+        print_table_row(listing, NULL);
     }
-    print_table_row(listing, fields);
+    print_table_row(listing, entry);
 }
 
 static void print_table_end(const ledger_listing *listing, json_t *summary)
@@ -87,22 +73,18 @@ static void print_table_end(const ledger_listing *listing, json_t *summary)
 
 /* ---- JSON: the entries, then the summary's members ---- */
 
-static void print_json_entry(ledger_listing *listing, const char *const *fields)
+static void print_json_entry(ledger_listing *listing, const json_t *entry)
 {
-    fputs_unlocked(listing->count == 0 ? "{\n  \"entries\": [\n    {" : ",\n    {", stdout);
-    for (size_t i = 0; i < FIELDS; i++) {
-        fputs_unlocked(i ? ", " : "", stdout);
-        cli_print_json_string(names[i]);
-        fputs_unlocked(": ", stdout);
-        cli_print_json_string(fields[i]);
-    }
-    putchar_unlocked('}');
+    g_autofree char *text = bz_audit_entry_text(entry, listing->count == 0);
+    g_autofree char *safe = cli_escape(text, true);
+    fputs(safe, stdout);
 }
 
 static void print_json_end(const ledger_listing *listing, json_t *summary)
 {
     g_autofree char *object = cli_dump_json(summary);
-    printf("%s],%s\n", listing->count == 0 ? "{\n  \"entries\": [" : "\n  ", object + strlen("{"));
+    g_autofree char *text = bz_audit_end_text(object, listing->count == 0);
+    fputs(text, stdout);
 }
 
 /* ---- CSV ---- */
@@ -122,60 +104,39 @@ static void print_csv_field(const char *text)
     printf("\"%s%s\"", formula ? "'" : "", quoted->str);
 }
 
-static void print_csv_row(const char *const *fields)
+/* A NULL entry gives the headings. */
+static void print_csv_row(const json_t *entry)
 {
-    for (size_t i = 0; i < FIELDS; i++) {
-        print_csv_field(fields[i] ? fields[i] : "");
-        putchar_unlocked(i + 1 < FIELDS ? ',' : '\n');
+    static const char *const members[] = {"counter", "number",    "serial",    "state",
+                                          "key",     "issued_at", "voided_at", "reason"};
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        print_csv_field(entry ? cli_text(entry, members[i]) : members[i]);
+        putchar_unlocked(i + 1 < G_N_ELEMENTS(members) ? ',' : '\n');
     }
 }
 
-static void print_csv_entry(ledger_listing *listing, const char *const *fields)
+static void print_csv_entry(ledger_listing *listing, const json_t *entry)
 {
     if (listing->count == 0) {
-        print_csv_row(names);
+        print_csv_row(NULL);
     }
-    print_csv_row(fields);
+    print_csv_row(entry);
 }
 
 static void print_csv_end(const ledger_listing *listing, G_GNUC_UNUSED json_t *summary)
 {
     if (listing->count == 0) {
-        print_csv_row(names);
+        print_csv_row(NULL);
     }
 }
 
 /* ---- The command ---- */
 
-enum { TIME_SIZE = sizeof "2024-01-01T00:00:00Z" };
-
-static const char *format_time(int64_t milliseconds, char text[TIME_SIZE])
-{
-    time_t seconds = milliseconds / 1000;
-    struct tm utc;
-    bool known = milliseconds > 0 && gmtime_r(&seconds, &utc) &&
-                 strftime(text, TIME_SIZE, "%FT%TZ", &utc) > 0;
-    return known ? text : NULL;
-}
-
 static bool visit(void *context, const bizid_entry *entry)
 {
     ledger_listing *listing = context;
-    char serial[sizeof "-9223372036854775808"];
-    char issued_at[TIME_SIZE];
-    char voided_at[TIME_SIZE];
-    snprintf(serial, sizeof serial, "%" PRId64, entry->serial);
-    const char *fields[FIELDS] = {
-        [COUNTER] = entry->counter,
-        [NUMBER] = entry->number,
-        [SERIAL] = serial,
-        [STATE] = entry->state,
-        [KEY] = entry->key,
-        [ISSUED_AT] = format_time(entry->issued_at_ms, issued_at),
-        [VOIDED_AT] = format_time(entry->voided_at_ms, voided_at),
-        [REASON] = entry->reason,
-    };
-    listing->format->print_entry(listing, fields);
+    g_autoptr(json_t) object = bz_audit_entry(entry, BZ_TO_THE_SECOND);
+    listing->format->print_entry(listing, object);
     listing->count++;
     return !ferror_unlocked(stdout);
 }

@@ -198,7 +198,7 @@ bizid_status bz_instant_parse(const char *text, int64_t *instant_ms, bizid_error
     return BIZID_OK;
 }
 
-char *bz_instant_text(int64_t instant_ms, bz_zone *zone)
+static char *print_instant(int64_t instant_ms, bz_zone *zone, bool fixed_width)
 {
     int64_t instant = CLAMP(instant_ms, 0, BZ_LAST_INSTANT_MS);
     int minutes = zone ? (int)(offset_ms(zone, instant) / MINUTE_MS) : 0;
@@ -210,6 +210,16 @@ char *bz_instant_text(int64_t instant_ms, bz_zone *zone)
     strftime(whole, sizeof whole, "%Y-%m-%dT%H:%M:%S", &wall);
     g_autofree char *offset = minutes ? offset_name(minutes) : g_strdup("Z");
     int millisecond = (int)(instant % 1000);
-    return millisecond ? g_strdup_printf("%s.%03d%s", whole, millisecond, offset)
-                       : g_strconcat(whole, offset, NULL);
+    return millisecond || fixed_width ? g_strdup_printf("%s.%03d%s", whole, millisecond, offset)
+                                      : g_strconcat(whole, offset, NULL);
+}
+
+char *bz_instant_text(int64_t instant_ms, bz_zone *zone)
+{
+    return print_instant(instant_ms, zone, false);
+}
+
+char *bz_timestamp_text(int64_t instant_ms)
+{
+    return print_instant(instant_ms, NULL, true);
 }

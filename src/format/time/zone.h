@@ -37,4 +37,7 @@ bizid_status bz_instant_parse(const char *text, int64_t *instant_ms, bizid_error
  * the years 1970 to 9999 are shown as the nearest inside them. */
 char *bz_instant_text(int64_t instant_ms, bz_zone *zone);
 
+/* The same in UTC and always with milliseconds, so that the texts line up and sort. */
+char *bz_timestamp_text(int64_t instant_ms);
+
 #endif

@@ -1,11 +1,10 @@
 /* A ledger can be of any size. It is written to a temporary file and sent from there, so that a
  * slow reader holds neither memory nor the store, and a failure half way still gets its status. */
 #include "base/error.h"
+#include "server/audit_json.h"
 #include "server/http/routes.h"
-#include "server/text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 enum { FLUSH_SIZE = 65536 };
@@ -31,35 +30,12 @@ static bool flush(spool *out)
     return out->failure == 0;
 }
 
-static void add_text(GString *text, const char *name, const char *value)
-{
-    g_string_append_printf(text, ",\"%s\":", name);
-    if (value != NULL) {
-        bz_append_quoted(text, value, strlen(value));
-    } else {
-        bz_append_text(text, "null");
-    }
-}
-
-static void add_time(GString *text, const char *name, int64_t ms)
-{
-    g_autofree char *time = ms != 0 ? bz_format_time(ms) : NULL;
-    add_text(text, name, time);
-}
-
 static bool add_entry(void *context, const bizid_entry *entry)
 {
     spool *out = context;
-    g_string_append_printf(out->text, "%s\n{\"serial\":\"%" PRId64 "\"",
-                           out->entries++ > 0 ? "," : "", entry->serial);
-    add_text(out->text, "counter", entry->counter);
-    add_text(out->text, "number", entry->number);
-    add_text(out->text, "state", entry->state);
-    add_text(out->text, "key", entry->key);
-    add_time(out->text, "issued_at", entry->issued_at_ms);
-    add_text(out->text, "reason", entry->reason);
-    add_time(out->text, "voided_at", entry->voided_at_ms);
-    bz_append_text(out->text, "}");
+    json_auto_t *object = bz_audit_entry(entry, BZ_TO_THE_MILLISECOND);
+    g_autofree char *text = bz_audit_entry_text(object, out->entries++ == 0);
+    g_string_append(out->text, text);
     if (*out->draining) {
         out->failure = ECANCELED;
     }
@@ -70,9 +46,9 @@ static bizid_status fill(spool *out, bizid_series *series, const bizid_request *
                          bizid_error *error)
 {
     char *summary = NULL;
-    bz_append_text(out->text, "{\"entries\":[");
     BZ_TRY(bizid_audit(series, request, add_entry, out, &summary, error));
-    g_string_append_printf(out->text, "\n],%s\n", summary + strlen("{"));
+    g_autofree char *end = bz_audit_end_text(summary, out->entries == 0);
+    g_string_append(out->text, end);
     bizid_free(summary);
     if (out->failure == ECANCELED) {
         return bz_fail(error, BIZID_UNAVAILABLE, "the server is shutting down");
