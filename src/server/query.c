@@ -37,19 +37,13 @@ static bizid_status set_count(bz_query *query, const char *value, bizid_error *e
     return BIZID_OK;
 }
 
-/* Most names are those of parameters, and differ at once. */
-static inline bool is_named(const char *name, const char *word)
-{
-    return name[0] == word[0] && strcmp(name, word) == 0;
-}
-
 bizid_status bz_query_add(bz_query *query, const char *name, const char *value, bizid_error *error)
 {
-    if (is_named(name, "date")) {
+    if (g_str_equal(name, "date")) {
         return set_once(&query->request.date, name, value, error);
     }
-    bool is_count = is_named(name, "count");
-    if (is_count || is_named(name, "key")) {
+    bool is_count = g_str_equal(name, "count");
+    if (is_count || g_str_equal(name, "key")) {
         if (query->max_batch == 0) {
             return bz_fail(error, BIZID_INVALID, "this call issues nothing; leave out %s", name);
         }

@@ -122,17 +122,8 @@ void bz_match(bz_fields fields, bz_slice text, bz_match_style style, bz_match_vi
     if (text.size > BIZID_NUMBER_MAX) {
         return;
     }
-    /* Set by hand, since most of it is never used. */
-    matcher state;
-    state.fields = fields;
-    state.text = text;
-    state.style = style;
-    state.visit = visit;
-    state.context = context;
-    state.matches = 0;
-    state.stopped = false;
-    memset(state.pieces, 0, sizeof state.pieces);
-    memset(state.dead_ends, 0, fields.count * sizeof *state.dead_ends);
+    matcher state = {
+        .fields = fields, .text = text, .style = style, .visit = visit, .context = context};
     match_from(&state, 0, 0);
 }
 

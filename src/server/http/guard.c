@@ -10,18 +10,9 @@ enum { BODY_MAX = 64 << 10, ADMIN_BODY_MAX = 4 << 20 };
 
 enum { HOST, LENGTH, ENCODING, AUTHORIZATION, ORIGIN, FETCH_SITE, KEY, HEADER_COUNT };
 
-#define HEADER(name)                                                                               \
-    {                                                                                              \
-        name, sizeof(name) - 1                                                                     \
-    }
-
-static const struct {
-    const char *name;
-    size_t length;
-} known[HEADER_COUNT] = {
-    HEADER("Host"),           HEADER("Content-Length"), HEADER("Transfer-Encoding"),
-    HEADER("Authorization"),  HEADER("Origin"),         HEADER("Sec-Fetch-Site"),
-    HEADER("Idempotency-Key")};
+static const char *const header_names[HEADER_COUNT] = {
+    "Host",   "Content-Length", "Transfer-Encoding", "Authorization",
+    "Origin", "Sec-Fetch-Site", "Idempotency-Key"};
 
 typedef struct headers {
     const char *values[HEADER_COUNT];
@@ -29,15 +20,14 @@ typedef struct headers {
 } headers;
 
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
-                                   size_t name_length, const char *value, size_t value_length)
+                                   const char *value)
 {
     (void)kind;
-    (void)value_length;
     headers *seen = context;
     for (size_t i = 0; i < HEADER_COUNT; i++) {
-        if (name_length == known[i].length && strcasecmp(name, known[i].name) == 0) {
+        if (strcasecmp(name, header_names[i]) == 0) {
             if (seen->values[i] != NULL) {
-                seen->repeated = known[i].name;
+                seen->repeated = header_names[i];
             }
             seen->values[i] = value;
         }
@@ -138,7 +128,7 @@ static bool check_size(bz_exchange *exchange, uint64_t size)
 bool bz_guard_admit(bz_exchange *exchange, const char *method, const char *path)
 {
     headers seen = {0};
-    MHD_get_connection_values_n(exchange->connection, MHD_HEADER_KIND, note_header, &seen);
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, note_header, &seen);
     exchange->role = role_of(&exchange->site->service->access, seen.values[AUTHORIZATION]);
     exchange->trusted |= exchange->role != BZ_STRANGER;
     bool framed = check_framing(exchange, &seen);

@@ -15,9 +15,6 @@ static bz_exchange *exchange_of(struct MHD_Connection *connection)
 size_t bz_request_unescape(void *context, struct MHD_Connection *connection, char *text)
 {
     (void)context;
-    if (strchr(text, '%') == NULL) {
-        return strlen(text);
-    }
     size_t length = MHD_http_unescape(text);
     if (strlen(text) != length) {
         exchange_of(connection)->saw_nul = true;

@@ -1,7 +1,6 @@
 #include "server/resp/reply.h"
 
 #include "base/digits.h"
-#include "format/print/copy.h"
 
 enum { HEADER_MAX = 24 };
 
@@ -44,20 +43,10 @@ void bz_resp_text(GString *out, const char *text)
 
 size_t bz_resp_each_text(GString *out, const char *texts, size_t size)
 {
-    /* Most texts are as long as the one before, and so have its header. */
-    char header[HEADER_MAX] = "$";
-    size_t header_size = 0;
-    size_t length = 0;
     size_t count = 0;
-    for (size_t at = 0; at < size; at += length + 1, count++) {
-        size_t own_length = strlen(texts + at);
-        if (count == 0 || own_length != length) {
-            length = own_length;
-            header_size = (size_t)(end_line(bz_put_number(header + 1, length)) - header);
-        }
-        char *reply = bz_reserve(out, HEADER_MAX + length + 2);
-        memcpy(reply, header, HEADER_MAX);
-        bz_commit(out, end_line(bz_put_short(reply + header_size, texts + at, length)));
+    for (size_t at = 0, length = 0; at < size; at += length + 1, count++) {
+        length = strlen(texts + at);
+        bz_resp_bulk(out, texts + at, length);
     }
     return count;
 }
