@@ -31,10 +31,10 @@ static void count_unread(bz_client *client, size_t unread)
     client->unread = unread;
 }
 
-/* A job in another thread's hands keeps its client alive. */
+/* A pending reply in another thread's hands keeps its client alive. */
 static void free_if_finished(bz_client *client)
 {
-    if (!client->closed || !bz_jobs_abandon(client)) {
+    if (!client->closed || !bz_replies_abandon(client)) {
         return;
     }
     g_queue_unlink(&client->hub->clients, &client->link);
@@ -68,14 +68,14 @@ void bz_client_close(bz_client *client)
 static size_t run_first(bz_client *client, const char *bytes, size_t size)
 {
     bz_resp_request *request = &client->hub->request;
-    if (size == 0 || client->quitting || is_throttled(client) || bz_jobs_hold_back(client)) {
+    if (size == 0 || client->quitting || is_throttled(client) || bz_replies_hold_back(client)) {
         return 0;
     }
     switch (bz_resp_parse(bytes, size, request)) {
     case BZ_RESP_COMPLETE:
         return request->size * bz_command_run(client, request, size);
     case BZ_RESP_MALFORMED:
-        bz_resp_error(bz_jobs_reply(client), "ERR Protocol error: %s", request->problem);
+        bz_resp_error(bz_reply_buffer(client), "ERR Protocol error: %s", request->problem);
         bz_count_add(&client->hub->meter->refusals, 1);
         client->quitting = true;
         return 0;
@@ -185,7 +185,7 @@ static void on_ready(uv_poll_t *poll, int status, int events)
 static void watch(bz_client *client)
 {
     bool writing = client->output->len > 0 || client->throttled;
-    if ((client->input_ended || client->quitting) && !writing && client->jobs.length == 0) {
+    if ((client->input_ended || client->quitting) && !writing && client->pending.length == 0) {
         bz_client_close(client);
         return;
     }
@@ -206,8 +206,8 @@ void bz_client_advance(bz_client *client)
         free_if_finished(client);
         return;
     }
-    if (client->jobs.length > 0) {
-        bz_jobs_deliver(client, client->written + unread_limit(client));
+    if (client->pending.length > 0) {
+        bz_replies_deliver(client, client->written + unread_limit(client));
     }
     run_input(client);
     client->throttled = is_throttled(client);
@@ -231,7 +231,7 @@ void bz_client_drain(bz_client *client)
 void bz_client_close_if_idle(bz_client *client)
 {
     bool trusted = client->role != BZ_STRANGER && !client->throttled;
-    bool waits_for_store = client->jobs.length > 0 && client->output->len == 0;
+    bool waits_for_store = client->pending.length > 0 && client->output->len == 0;
     int64_t idle = (int64_t)uv_now(&client->hub->loop) - client->active_at;
     if (!waits_for_store && idle > bz_service_patience_ms(client->hub->service, trusted)) {
         bz_client_close(client);

@@ -7,7 +7,7 @@
 /* Takes the socket. `tls` may be NULL. */
 void bz_client_open(bz_hub *hub, int socket, SSL_CTX *tls);
 
-/* Goes on after one of its jobs has finished. It may free the client. */
+/* Goes on after one of its pending replies has finished. It may free the client. */
 void bz_client_advance(bz_client *client);
 
 /* Answers what the client has sent so far, then closes. */

@@ -84,18 +84,18 @@ static const command *find(const bz_resp_request *request, size_t index)
 static bool refuse(bz_client *client, const command *found, const bz_resp_request *request)
 {
     if (client->role == BZ_STRANGER && (found == NULL || (found->flags & BEFORE_AUTH) == 0)) {
-        bz_resp_error(bz_jobs_reply(client), "NOAUTH Authentication required.");
+        bz_resp_error(bz_reply_buffer(client), "NOAUTH Authentication required.");
         bz_count_add(&client->hub->meter->refusals, 1);
     } else if (found == NULL) {
-        bz_resp_error(bz_jobs_reply(client),
+        bz_resp_error(bz_reply_buffer(client),
                       "ERR unknown command '%.64s'; bizid serves numbers and counters only",
                       request->words[0]);
     } else if (request->count < found->least || request->count > found->most) {
         g_autofree char *name = g_ascii_strdown(found->name, -1);
-        bz_resp_error(bz_jobs_reply(client), "ERR wrong number of arguments for '%s' command",
+        bz_resp_error(bz_reply_buffer(client), "ERR wrong number of arguments for '%s' command",
                       name);
     } else if (found->refusal != NULL) {
-        bz_resp_error(bz_jobs_reply(client), "ERR %s: %s", found->name, found->refusal);
+        bz_resp_error(bz_reply_buffer(client), "ERR %s: %s", found->name, found->refusal);
     } else {
         return false;
     }
@@ -104,20 +104,22 @@ static bool refuse(bz_client *client, const command *found, const bz_resp_reques
 
 static void run_on_pool(void *context, const bizid_error *refusal)
 {
-    bz_job *job = context;
+    bz_pending *pending = context;
     bz_resp_request request;
     bizid_error error;
     if (refusal == NULL) {
-        (void)bz_resp_parse(job->request, job->size, &request);
+        (void)bz_resp_parse(pending->request, pending->size, &request);
         const command *found = find(&request, 0);
-        job->text = g_string_new(NULL);
-        bz_call call = {job->client->hub->service, &request, job->client->resp3, job->text};
+        pending->text = g_string_new(NULL);
+        bz_resp_call call = {pending->client->hub->service, &request, pending->client->resp3,
+                             pending->text};
         if (found->wait(&call, &error) != BIZID_OK) {
-            g_string_truncate(job->text, 0);
-            (found->flags & OF_BIZID ? bz_resp_failure : bz_resp_redis_failure)(job->text, &error);
+            g_string_truncate(pending->text, 0);
+            (found->flags & OF_BIZID ? bz_resp_failure : bz_resp_redis_failure)(pending->text,
+                                                                                &error);
         }
     }
-    bz_job_finish(job, NULL, refusal);
+    bz_pending_finish(pending, NULL, refusal);
 }
 
 /* A client that wants many numbers often pipelines one request many times. Merged, those cost one
@@ -149,23 +151,23 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
         return 1;
     }
     if (client->transaction != NULL && (found->flags & NEVER_QUEUED) == 0) {
-        bz_queue_in_transaction(client, request, bz_jobs_reply(client));
+        bz_queue_in_transaction(client, request, bz_reply_buffer(client));
         return 1;
     }
     if (found->answer != NULL) {
-        found->answer(client, request, bz_jobs_reply(client));
+        found->answer(client, request, bz_reply_buffer(client));
         return 1;
     }
     /* INCRBY by 0 issues nothing, and is really a read. */
     if (found->issue != NULL && (found->wait == NULL || !bz_word_is(request, 2, "0"))) {
         return found->issue(client, request, count_mergeable(client, request, available));
     }
-    if (client->jobs.length > 0) {
+    if (client->pending.length > 0) {
         return 0;
     }
-    bz_job *job = bz_job_new(client, BZ_JOB_TEXT, request, "");
-    job->exclusive = true;
-    bz_pool_submit(client->hub->service->pool, run_on_pool, job);
+    bz_pending *pending = bz_pending_new(client, BZ_PENDING_TEXT, request, "");
+    pending->exclusive = true;
+    bz_pool_submit(client->hub->service->pool, run_on_pool, pending);
     return 1;
 }
 

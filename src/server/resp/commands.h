@@ -2,7 +2,7 @@
 #ifndef BZ_SERVER_RESP_COMMANDS_H
 #define BZ_SERVER_RESP_COMMANDS_H
 
-#include "server/resp/job.h"
+#include "server/resp/pending.h"
 #include "server/resp/reply.h"
 
 /* Runs a request that has `available` bytes of input from its start. Returns how many requests it
@@ -17,13 +17,13 @@ typedef void bz_instant_command(bz_client *client, const bz_resp_request *reques
 typedef size_t bz_issuing_command(bz_client *client, bz_resp_request *request, size_t repeats);
 
 /* The third may wait. It runs on the pool, with none of its client's other requests under way. */
-typedef struct bz_call {
+typedef struct bz_resp_call {
     const bz_service *service;
     bz_resp_request *request;
     bool resp3;
     GString *out; /* dropped on failure */
-} bz_call;
-typedef bizid_status bz_waiting_command(const bz_call *call, bizid_error *error);
+} bz_resp_call;
+typedef bizid_status bz_waiting_command(const bz_resp_call *call, bizid_error *error);
 
 /* commands.c */
 bz_instant_command bz_run_command;

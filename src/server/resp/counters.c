@@ -71,19 +71,19 @@ size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
     int64_t amount = 0;
     bizid_error error;
     if (read_amount(request, &amount, &error) != BIZID_OK) {
-        bz_resp_redis_failure(bz_jobs_reply(client), &error);
+        bz_resp_redis_failure(bz_reply_buffer(client), &error);
         bz_meter_finish(hub->meter, 0, error.status, 1);
         return 1;
     }
     char key[KEY_SIZE];
     read_key(request, 1, key);
-    bz_job *job = bz_job_merge(client, BZ_JOB_INCREMENTS, request, "(INCR)",
-                               MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
-    job->amount = (uint64_t)amount;
-    job->started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    bizid_counter_submit(hub->service->store, key, amount * (int64_t)job->requests, bz_job_finish,
-                         job);
-    return job->requests;
+    bz_pending *pending = bz_pending_merge(client, BZ_PENDING_INCREMENTS, request, "(INCR)",
+                                           MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
+    pending->amount = (uint64_t)amount;
+    pending->started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
+    bizid_counter_submit(hub->service->store, key, amount * (int64_t)pending->requests,
+                         bz_pending_finish, pending);
+    return pending->requests;
 }
 
 /* "No key was deleted" is true, and lets code that tidies up old keys go on. */
@@ -94,7 +94,8 @@ void bz_run_del(bz_client *client, const bz_resp_request *request, GString *out)
     bz_resp_integer(out, 0);
 }
 
-static bizid_status fetch(const bz_call *call, size_t index, counter *found, bizid_error *error)
+static bizid_status fetch(const bz_resp_call *call, size_t index, counter *found,
+                          bizid_error *error)
 {
     char key[KEY_SIZE];
     read_key(call->request, index, key);
@@ -105,22 +106,23 @@ static bizid_status fetch(const bz_call *call, size_t index, counter *found, biz
     return status == BIZID_NOT_FOUND ? BIZID_OK : status;
 }
 
-static bizid_status raise_to(const bz_call *call, int64_t value, bool only_if_new, bool *created,
-                             bizid_error *error)
+static bizid_status raise_to(const bz_resp_call *call, int64_t value, bool only_if_new,
+                             bool *created, bizid_error *error)
 {
     char key[KEY_SIZE];
     read_key(call->request, 1, key);
     return bizid_counter_raise(call->service->store, key, value, only_if_new, created, error);
 }
 
-static bizid_status record_expiry(const bz_call *call, int64_t expires_at_ms, bizid_error *error)
+static bizid_status record_expiry(const bz_resp_call *call, int64_t expires_at_ms,
+                                  bizid_error *error)
 {
     char key[KEY_SIZE];
     read_key(call->request, 1, key);
     return bizid_counter_expire(call->service->store, key, expires_at_ms, error);
 }
 
-static void reply_value(const bz_call *call, const counter *found)
+static void reply_value(const bz_resp_call *call, const counter *found)
 {
     if (found->exists) {
         g_autofree char *text = g_strdup_printf("%" PRId64, found->value);
@@ -130,7 +132,7 @@ static void reply_value(const bz_call *call, const counter *found)
     }
 }
 
-bizid_status bz_run_incr_by_zero(const bz_call *call, bizid_error *error)
+bizid_status bz_run_incr_by_zero(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
     bool created = false;
@@ -140,7 +142,7 @@ bizid_status bz_run_incr_by_zero(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_get(const bz_call *call, bizid_error *error)
+bizid_status bz_run_get(const bz_resp_call *call, bizid_error *error)
 {
     for (size_t i = 1; i < call->request->count; i++) {
         counter found;
@@ -150,13 +152,13 @@ bizid_status bz_run_get(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_mget(const bz_call *call, bizid_error *error)
+bizid_status bz_run_mget(const bz_resp_call *call, bizid_error *error)
 {
     bz_resp_array(call->out, call->request->count - 1);
     return bz_run_get(call, error);
 }
 
-bizid_status bz_run_exists(const bz_call *call, bizid_error *error)
+bizid_status bz_run_exists(const bz_resp_call *call, bizid_error *error)
 {
     int64_t existing = 0;
     for (size_t i = 1; i < call->request->count; i++) {
@@ -168,7 +170,7 @@ bizid_status bz_run_exists(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_type(const bz_call *call, bizid_error *error)
+bizid_status bz_run_type(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
     BZ_TRY(fetch(call, 1, &found, error));
@@ -208,7 +210,7 @@ static bizid_status read_value(const bz_resp_request *request, size_t index, int
     return BIZID_OK;
 }
 
-static bizid_status assign(const bz_call *call, const assignment *wanted, bizid_error *error)
+static bizid_status assign(const bz_resp_call *call, const assignment *wanted, bizid_error *error)
 {
     counter old;
     BZ_TRY(fetch(call, 1, &old, error));
@@ -241,7 +243,7 @@ static bool is_expiry_option(const bz_resp_request *request, size_t index)
            bz_word_is(request, index, "EXAT") || bz_word_is(request, index, "PXAT");
 }
 
-bizid_status bz_run_set(const bz_call *call, bizid_error *error)
+bizid_status bz_run_set(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
     assignment wanted = {0};
@@ -267,7 +269,7 @@ bizid_status bz_run_set(const bz_call *call, bizid_error *error)
     return assign(call, &wanted, error);
 }
 
-bizid_status bz_run_setex(const bz_call *call, bizid_error *error)
+bizid_status bz_run_setex(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
     assignment wanted = {0};
@@ -276,14 +278,14 @@ bizid_status bz_run_setex(const bz_call *call, bizid_error *error)
     return assign(call, &wanted, error);
 }
 
-bizid_status bz_run_getset(const bz_call *call, bizid_error *error)
+bizid_status bz_run_getset(const bz_resp_call *call, bizid_error *error)
 {
     assignment wanted = {.reply_with_old = true};
     BZ_TRY(read_value(call->request, 2, &wanted.value, error));
     return assign(call, &wanted, error);
 }
 
-bizid_status bz_run_setnx(const bz_call *call, bizid_error *error)
+bizid_status bz_run_setnx(const bz_resp_call *call, bizid_error *error)
 {
     int64_t value = 0;
     bool created = false;
@@ -314,7 +316,7 @@ static bizid_status allows_expiry(const bz_resp_request *request, int64_t old, i
     return BIZID_OK;
 }
 
-bizid_status bz_run_expire(const bz_call *call, bizid_error *error)
+bizid_status bz_run_expire(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
     int64_t wanted = 0;
@@ -330,7 +332,7 @@ bizid_status bz_run_expire(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_persist(const bz_call *call, bizid_error *error)
+bizid_status bz_run_persist(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
     BZ_TRY(fetch(call, 1, &found, error));
@@ -341,7 +343,7 @@ bizid_status bz_run_persist(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_ttl(const bz_call *call, bizid_error *error)
+bizid_status bz_run_ttl(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
     BZ_TRY(fetch(call, 1, &found, error));

@@ -51,19 +51,19 @@ static bizid_status read_query(bz_resp_request *request, uint64_t max_batch, bz_
 
 static void find_and_submit(void *context, const bizid_error *refusal)
 {
-    bz_job *job = context;
+    bz_pending *pending = context;
     if (refusal != NULL) {
-        bz_job_finish(job, NULL, refusal);
+        bz_pending_finish(pending, NULL, refusal);
         return;
     }
-    const bz_service *service = job->client->hub->service;
+    const bz_service *service = pending->client->hub->service;
     bz_resp_request request;
     bz_query query;
     /* Both succeeded on the loop. */
-    (void)bz_resp_parse(job->request, job->size, &request);
+    (void)bz_resp_parse(pending->request, pending->size, &request);
     (void)read_query(&request, service->options.max_batch, &query, NULL);
-    bz_service_find_and_submit(service, job->client->role, request.words[1], &query.request,
-                               job->amount * job->requests, bz_job_finish, job);
+    bz_service_find_and_submit(service, pending->client->role, request.words[1], &query.request,
+                               pending->amount * pending->requests, bz_pending_finish, pending);
 }
 
 /* Answers up to `repeats` requests from numbers that are in memory, and returns how many. A failure
@@ -71,8 +71,8 @@ static void find_and_submit(void *context, const bizid_error *refusal)
 static size_t answer_in_hand(bz_client *client, bizid_series *series, const bz_query *query,
                              size_t repeats)
 {
-    /* A number taken ahead of an earlier request's job could be lower than that job's. */
-    if (client->jobs.length > 0) {
+    /* A number taken ahead of a pending reply could be lower than that reply's. */
+    if (client->pending.length > 0) {
         return 0;
     }
     char numbers[BZ_RESP_RUN_SIZE];
@@ -92,7 +92,7 @@ size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
     bz_query query;
     bizid_error error;
     if (read_query(request, hub->service->options.max_batch, &query, &error) != BIZID_OK) {
-        bz_resp_failure(bz_jobs_reply(client), &error);
+        bz_resp_failure(bz_reply_buffer(client), &error);
         bz_meter_finish(hub->meter, started, error.status, 1);
         return 1;
     }
@@ -106,20 +106,22 @@ size_t bz_run_next(bz_client *client, bz_resp_request *request, size_t repeats)
         bz_meter_issued(hub->meter, name, answered);
         return answered;
     }
-    bz_job *job = bz_job_merge(client, query.count > 0 ? BZ_JOB_ARRAY : BZ_JOB_NUMBERS, request,
-                               name, simple ? repeats : 1);
-    job->amount = MAX(query.count, 1);
-    job->started = started;
+    bz_pending *pending =
+        bz_pending_merge(client, query.count > 0 ? BZ_PENDING_ARRAY : BZ_PENDING_NUMBERS, request,
+                         name, simple ? repeats : 1);
+    pending->amount = MAX(query.count, 1);
+    pending->started = started;
     if (series != NULL) {
-        bizid_submit(series, &query.request, job->amount * job->requests, bz_job_finish, job);
+        bizid_submit(series, &query.request, pending->amount * pending->requests, bz_pending_finish,
+                     pending);
     } else {
-        job->exclusive = true;
-        bz_pool_submit(hub->service->pool, find_and_submit, job);
+        pending->exclusive = true;
+        bz_pool_submit(hub->service->pool, find_and_submit, pending);
     }
-    return job->requests;
+    return pending->requests;
 }
 
-bizid_status bz_run_peek(const bz_call *call, bizid_error *error)
+bizid_status bz_run_peek(const bz_resp_call *call, bizid_error *error)
 {
     bz_query query;
     bizid_number number;
@@ -129,7 +131,7 @@ bizid_status bz_run_peek(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_parse(const bz_call *call, bizid_error *error)
+bizid_status bz_run_parse(const bz_resp_call *call, bizid_error *error)
 {
     char *json = NULL;
     BZ_TRY(require_text(call->request, error));
@@ -139,7 +141,7 @@ bizid_status bz_run_parse(const bz_call *call, bizid_error *error)
     return BIZID_OK;
 }
 
-bizid_status bz_run_void(const bz_call *call, bizid_error *error)
+bizid_status bz_run_void(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
     BZ_TRY(require_text(request, error));

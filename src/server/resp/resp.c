@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "server/resp/client.h"
-#include "server/resp/job.h"
+#include "server/resp/pending.h"
 
 #include <errno.h>
 #include <unistd.h>

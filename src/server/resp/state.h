@@ -9,15 +9,15 @@
 #include <uv.h>
 
 typedef struct bz_client bz_client;
-typedef struct bz_job bz_job;
+typedef struct bz_pending bz_pending;
 
-/* Brings finished jobs to the loop, with one wake-up for all that arrive together. */
+/* Brings finished replies to the loop, with one wake-up for all that arrive together. */
 typedef struct bz_mailbox {
     uv_async_t wake;
     pthread_mutex_t lock;
-    bz_job *first;
-    bz_job **end;
-    void (*notify)(bz_client *client); /* runs on the loop, once jobs of the client have finished */
+    bz_pending *first;
+    bz_pending **end;
+    void (*notify)(bz_client *client); /* runs on the loop, for a client with finished replies */
 } bz_mailbox;
 
 enum { BZ_RESP_READ_SIZE = 65536 };
@@ -44,7 +44,7 @@ struct bz_client {
     GString *output;   /* replies whose turn has come */
     size_t written;    /* of the output */
     size_t unread;     /* this client's part of the hub's */
-    GQueue jobs;       /* replies that wait for the store or for their turn */
+    GQueue pending;    /* replies that wait for the store or for their turn */
     size_t unmerged;   /* this many requests are to run one by one */
     int64_t active_at; /* by the loop's clock */
     bool throttled;    /* too many replies are unread */
