@@ -9,12 +9,12 @@ void bz_meter_init(bz_meter *meter, const char *protocol)
 {
     *meter = (bz_meter){.protocol = protocol};
     pthread_mutex_init(&meter->lock, NULL);
-    meter->tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    meter->by_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
 void bz_meter_destroy(bz_meter *meter)
 {
-    g_hash_table_destroy(meter->tallies);
+    g_hash_table_destroy(meter->by_series);
     pthread_mutex_destroy(&meter->lock);
 }
 
@@ -35,46 +35,46 @@ void bz_meter_finish(bz_meter *meter, int64_t started, bizid_status outcome, uin
 
 void bz_meter_issued(bz_meter *meter, const char *series, uint64_t numbers)
 {
-    bz_tally *tally = g_hash_table_lookup(meter->tallies, series);
-    if (tally == NULL && g_hash_table_size(meter->tallies) >= BZ_LABELLED_SERIES_MAX) {
+    bz_series_meter *counts = g_hash_table_lookup(meter->by_series, series);
+    if (counts == NULL && g_hash_table_size(meter->by_series) >= BZ_LABELLED_SERIES_MAX) {
         series = "(other)";
-        tally = g_hash_table_lookup(meter->tallies, series);
+        counts = g_hash_table_lookup(meter->by_series, series);
     }
-    if (tally == NULL) {
-        tally = g_new0(bz_tally, 1);
+    if (counts == NULL) {
+        counts = g_new0(bz_series_meter, 1);
         pthread_mutex_lock(&meter->lock);
-        g_hash_table_insert(meter->tallies, g_strdup(series), tally);
+        g_hash_table_insert(meter->by_series, g_strdup(series), counts);
         pthread_mutex_unlock(&meter->lock);
     }
-    bz_count_add(&tally->numbers, numbers);
+    bz_count_add(&counts->numbers, numbers);
 }
 
-static void step_tally(void *name, void *value, void *context)
+static void step_history(void *name, void *value, void *context)
 {
     (void)name;
     (void)context;
-    bz_tally *tally = value;
-    uint64_t numbers = bz_count_read(&tally->numbers);
-    memmove(tally->history, tally->history + 1, sizeof tally->history - sizeof *tally->history);
-    tally->history[BZ_HISTORY_LENGTH - 1] = numbers - tally->recorded;
-    tally->recorded = numbers;
+    bz_series_meter *counts = value;
+    uint64_t numbers = bz_count_read(&counts->numbers);
+    memmove(counts->history, counts->history + 1, sizeof counts->history - sizeof *counts->history);
+    counts->history[BZ_HISTORY_LENGTH - 1] = numbers - counts->recorded;
+    counts->recorded = numbers;
 }
 
 void bz_meter_step(bz_meter *meter)
 {
     pthread_mutex_lock(&meter->lock);
-    g_hash_table_foreach(meter->tallies, step_tally, NULL);
+    g_hash_table_foreach(meter->by_series, step_history, NULL);
     pthread_mutex_unlock(&meter->lock);
 }
 
 static void add_history(void *name, void *value, void *series)
 {
-    const bz_tally *tally = value;
+    const bz_series_meter *counts = value;
     const json_t *before = json_object_get(series, name);
     json_t *sums = json_array();
     for (size_t i = 0; i < BZ_HISTORY_LENGTH; i++) {
         json_int_t other = json_integer_value(json_array_get(before, i));
-        json_array_append_new(sums, json_integer(other + (json_int_t)tally->history[i]));
+        json_array_append_new(sums, json_integer(other + (json_int_t)counts->history[i]));
     }
     json_object_set_new(series, name, sums);
 }
@@ -82,6 +82,6 @@ static void add_history(void *name, void *value, void *series)
 void bz_meter_add_history(bz_meter *meter, json_t *series)
 {
     pthread_mutex_lock(&meter->lock);
-    g_hash_table_foreach(meter->tallies, add_history, series);
+    g_hash_table_foreach(meter->by_series, add_history, series);
     pthread_mutex_unlock(&meter->lock);
 }

@@ -21,11 +21,11 @@ extern const int64_t bz_latency_bounds[BZ_LATENCY_BUCKETS - 1];
 
 typedef _Atomic uint64_t bz_count;
 
-typedef struct bz_tally {
+typedef struct bz_series_meter {
     bz_count numbers;
     uint64_t recorded; /* `numbers` at the last step of the history */
     uint64_t history[BZ_HISTORY_LENGTH];
-} bz_tally;
+} bz_series_meter;
 
 typedef struct bz_meter {
     const char *protocol;
@@ -35,8 +35,8 @@ typedef struct bz_meter {
     bz_count latencies[BZ_LATENCY_BUCKETS];
     bz_count latency_sum_us;
     int64_t sampled_at_ms;
-    pthread_mutex_t lock; /* for the histories, for adding a tally, and for other threads' reads */
-    GHashTable *tallies;  /* by series name */
+    pthread_mutex_t lock; /* for the histories, for adding a series, and for other threads' reads */
+    GHashTable *by_series; /* name to bz_series_meter */
 } bz_meter;
 
 static inline uint64_t bz_count_read(const bz_count *count)

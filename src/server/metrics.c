@@ -26,14 +26,14 @@ static void write_count(GString *out, const char *name, const bz_meter *meter, c
 
 static void write_numbers(GString *out, const char *name, bz_meter *meter)
 {
-    GHashTableIter tallies;
+    GHashTableIter each;
     void *series = NULL;
-    void *tally = NULL;
+    void *counts = NULL;
     pthread_mutex_lock(&meter->lock);
-    g_hash_table_iter_init(&tallies, meter->tallies);
-    while (g_hash_table_iter_next(&tallies, &series, &tally)) {
+    g_hash_table_iter_init(&each, meter->by_series);
+    while (g_hash_table_iter_next(&each, &series, &counts)) {
         write_count(out, name, meter, "series", series,
-                    bz_count_read(&((bz_tally *)tally)->numbers));
+                    bz_count_read(&((bz_series_meter *)counts)->numbers));
     }
     pthread_mutex_unlock(&meter->lock);
 }
@@ -189,11 +189,11 @@ static void write_series(bz_service *service, GString *out)
         {"bizid_skipped_numbers", "Serials that faults made the series' fullest counters skip.",
          skipped_serials},
     };
-    json_auto_t *survey = bz_monitor_survey(service->monitor);
+    json_auto_t *report = bz_health_status_report(service->health);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     size_t index = 0;
     json_t *series = NULL;
-    json_array_foreach (json_object_get(survey, "series"), index, series) {
+    json_array_foreach (json_object_get(report, "series"), index, series) {
         g_ptr_array_add(all, series);
     }
     g_ptr_array_sort(all, by_use);

@@ -82,7 +82,7 @@ static void watch_until_signal(bz_service *service)
     const sigset_t signals = stop_signals();
     const struct timespec second = {.tv_sec = 1};
     for (unsigned tick = 1; sigtimedwait(&signals, NULL, &second) < 0; tick++) {
-        bz_monitor_probe(service->monitor);
+        bz_health_probe(service->health);
         if (tick % BZ_HISTORY_STEP_SECONDS == 0) {
             bz_meter_step(&service->meters[BZ_HTTP]);
             bz_meter_step(&service->meters[BZ_RESP]);
@@ -129,10 +129,10 @@ bizid_status bz_server_run(bizid_store *store, const bz_server_options *options,
         bz_meter_init(&service->meters[BZ_HTTP], "http");
         bz_meter_init(&service->meters[BZ_RESP], "resp");
         service->pool = bz_pool_new(STORE_THREADS, options->store_timeout_ms);
-        service->monitor = bz_monitor_new(store);
+        service->health = bz_health_new(store);
         status = serve(&self, error);
         bz_pool_free(service->pool);
-        bz_monitor_free(service->monitor);
+        bz_health_free(service->health);
         bz_meter_destroy(&service->meters[BZ_HTTP]);
         bz_meter_destroy(&service->meters[BZ_RESP]);
     }

@@ -22,7 +22,7 @@ bizid_status bz_service_readiness(bz_service *service, bizid_error *error)
     if (service->draining) {
         return bz_fail(error, BIZID_UNAVAILABLE, "the server is shutting down");
     }
-    return bz_monitor_readiness(service->monitor, error);
+    return bz_health_readiness(service->health, error);
 }
 
 static bizid_status find(const bz_service *service, bz_role role, const char *name,

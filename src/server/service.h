@@ -3,8 +3,8 @@
 #define BZ_SERVER_SERVICE_H
 
 #include "server/access.h"
+#include "server/health.h"
 #include "server/meter.h"
-#include "server/monitor.h"
 #include "server/options.h"
 #include "server/pool.h"
 #include "server/query.h"
@@ -16,7 +16,7 @@ typedef struct bz_service {
     bz_server_options options;
     bz_access access;
     bz_pool *pool;
-    bz_monitor *monitor;
+    bz_health *health;
     atomic_bool draining;
     bz_meter meters[BZ_PROTOCOLS];
 } bz_service;

@@ -6,8 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Where to write up to `size` more bytes. End with bz_commit(). */
-static inline char *bz_reserve(GString *text, size_t size)
+/* Where to write up to `size` more bytes. End with bz_buffer_end_at(). */
+static inline char *bz_buffer_room(GString *text, size_t size)
 {
     size_t length = text->len;
     if (G_UNLIKELY(length + size >= text->allocated_len)) {
@@ -16,7 +16,7 @@ static inline char *bz_reserve(GString *text, size_t size)
     return text->str + length;
 }
 
-static inline void bz_commit(GString *text, char *end)
+static inline void bz_buffer_end_at(GString *text, char *end)
 {
     *end = '\0';
     text->len = (size_t)(end - text->str);
@@ -24,7 +24,7 @@ static inline void bz_commit(GString *text, char *end)
 
 static inline void bz_append(GString *text, const char *bytes, size_t length)
 {
-    bz_commit(text, mempcpy(bz_reserve(text, length), bytes, length));
+    bz_buffer_end_at(text, mempcpy(bz_buffer_room(text, length), bytes, length));
 }
 
 static inline void bz_append_text(GString *text, const char *suffix)
@@ -36,9 +36,9 @@ static inline void bz_append_text(GString *text, const char *suffix)
 void bz_append_quoted(GString *text, const char *value, size_t length);
 
 /* Empties `*text`, and gives its memory back if it has grown large. */
-void bz_recycle(GString **text);
+void bz_buffer_recycle(GString **text);
 
 /* Accepts NULL. */
-void bz_discard(GString *text);
+void bz_buffer_free(GString *text);
 
 #endif

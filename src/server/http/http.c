@@ -64,8 +64,8 @@ static bz_exchange *open_exchange(bz_http *http, struct MHD_Connection *connecti
 static void close_exchange(bz_http *http, bz_exchange *exchange)
 {
     g_queue_unlink(&http->exchanges, &exchange->link);
-    bz_discard(exchange->name);
-    bz_discard(exchange->body);
+    bz_buffer_free(exchange->name);
+    bz_buffer_free(exchange->body);
     g_free(exchange);
 }
 

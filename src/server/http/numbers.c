@@ -78,7 +78,7 @@ static void free_stream(void *context)
 {
     stream *numbers = context;
     g_clear_pointer(&numbers->batch, bizid_batch_free);
-    bz_discard(numbers->text);
+    bz_buffer_free(numbers->text);
     g_free(numbers);
 }
 

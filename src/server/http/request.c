@@ -131,8 +131,8 @@ void bz_request_end(void *context, struct MHD_Connection *connection, void **sta
     g_clear_pointer(&exchange->batch, bizid_batch_free);
     g_clear_pointer(&exchange->json, json_decref);
     g_clear_pointer(&exchange->texts, json_decref);
-    bz_recycle(&exchange->name);
-    bz_recycle(&exchange->body);
+    bz_buffer_recycle(&exchange->name);
+    bz_buffer_recycle(&exchange->body);
     exchange->route = NULL;
     exchange->outcome = BIZID_OK;
     exchange->started = 0;

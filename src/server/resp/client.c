@@ -40,10 +40,10 @@ static void free_if_finished(bz_client *client)
     g_queue_unlink(&client->hub->clients, &client->link);
     bz_count_set(&client->hub->meter->connections, client->hub->clients.length);
     count_unread(client, 0);
-    bz_discard(client->input);
-    bz_discard(client->replay);
-    bz_discard(client->output);
-    bz_discard(client->transaction);
+    bz_buffer_free(client->input);
+    bz_buffer_free(client->replay);
+    bz_buffer_free(client->output);
+    bz_buffer_free(client->transaction);
     g_free(client->name);
     g_free(client);
 }
@@ -97,7 +97,7 @@ static bool run_replay(bz_client *client)
     }
     g_string_erase(replay, 0, (gssize)used);
     if (replay->len == 0) {
-        g_clear_pointer(&client->replay, bz_discard);
+        g_clear_pointer(&client->replay, bz_buffer_free);
     }
     return client->replay == NULL;
 }
@@ -118,7 +118,7 @@ static void run_input(bz_client *client)
     }
     size_t used = run_requests(client, client->input->str, client->input->len);
     if (used == client->input->len) {
-        bz_recycle(&client->input);
+        bz_buffer_recycle(&client->input);
     } else {
         g_string_erase(client->input, 0, (gssize)used);
     }
@@ -161,7 +161,7 @@ static void transmit(bz_client *client)
         bz_client_close(client);
     }
     if (client->written == output->len) {
-        bz_recycle(&client->output);
+        bz_buffer_recycle(&client->output);
         client->written = 0;
     } else if (client->written > output->len / 2) {
         g_string_erase(output, 0, (gssize)client->written);

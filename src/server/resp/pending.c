@@ -106,8 +106,8 @@ static void free_pending(bz_pending *pending)
 {
     g_queue_unlink(&pending->client->pending, &pending->link);
     g_clear_pointer(&pending->batch, bizid_batch_free);
-    bz_discard(pending->text);
-    bz_discard(pending->following);
+    bz_buffer_free(pending->text);
+    bz_buffer_free(pending->following);
     g_free(pending->error);
     g_free(pending);
 }
@@ -122,7 +122,7 @@ static void replay_one_by_one(const bz_pending *pending)
     }
     if (client->replay != NULL) {
         bz_append(replay, client->replay->str, client->replay->len);
-        bz_discard(client->replay);
+        bz_buffer_free(client->replay);
     }
     client->replay = replay;
     client->unmerged = pending->requests;

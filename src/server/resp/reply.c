@@ -13,7 +13,8 @@ static inline char *end_line(char *out)
 
 static void reply_header(GString *out, const char *type, uint64_t value)
 {
-    bz_commit(out, end_line(bz_put_number(stpcpy(bz_reserve(out, HEADER_MAX), type), value)));
+    bz_buffer_end_at(out,
+                     end_line(bz_put_number(stpcpy(bz_buffer_room(out, HEADER_MAX), type), value)));
 }
 
 void bz_resp_status(GString *out, const char *status)
@@ -30,10 +31,10 @@ void bz_resp_integer(GString *out, int64_t value)
 
 void bz_resp_bulk(GString *out, const char *bytes, size_t length)
 {
-    char *at = bz_reserve(out, HEADER_MAX + length + 2);
+    char *at = bz_buffer_room(out, HEADER_MAX + length + 2);
     *at++ = '$';
     at = end_line(bz_put_number(at, length));
-    bz_commit(out, end_line(mempcpy(at, bytes, length)));
+    bz_buffer_end_at(out, end_line(mempcpy(at, bytes, length)));
 }
 
 void bz_resp_text(GString *out, const char *text)

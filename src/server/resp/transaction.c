@@ -36,7 +36,7 @@ void bz_run_exec(bz_client *client, const bz_resp_request *request, GString *out
     if (client->transaction == NULL) {
         bz_resp_error(out, "ERR EXEC without MULTI");
     } else if (client->transaction_failed) {
-        g_clear_pointer(&client->transaction, bz_discard);
+        g_clear_pointer(&client->transaction, bz_buffer_free);
         bz_resp_error(out, "EXECABORT Transaction discarded because of previous errors.");
     } else {
         /* EXEC is never replayed itself, so any earlier replay is over. */
@@ -52,6 +52,6 @@ void bz_run_discard(bz_client *client, const bz_resp_request *request, GString *
         bz_resp_error(out, "ERR DISCARD without MULTI");
         return;
     }
-    g_clear_pointer(&client->transaction, bz_discard);
+    g_clear_pointer(&client->transaction, bz_buffer_free);
     bz_resp_status(out, "OK");
 }
