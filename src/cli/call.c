@@ -15,7 +15,7 @@ typedef struct flag_grammar {
     int count;
 } flag_grammar;
 
-static void allow(flag_grammar *grammar, const cli_flag *flags)
+static void allow_flags(flag_grammar *grammar, const cli_flag *flags)
 {
     for (const cli_flag *flag = flags; flag && flag->name && grammar->count < MOST_FLAGS; flag++) {
         int index = grammar->count++;
@@ -52,7 +52,7 @@ static bizid_status take_word(cli_call *call, flag_grammar *grammar, char *word,
     }
     call->arguments[0] = NULL;
     call->count = 0;
-    allow(grammar, call->command->flags);
+    allow_flags(grammar, call->command->flags);
     return BIZID_OK;
 }
 
@@ -82,7 +82,7 @@ bizid_status cli_call_read(cli_call *call, int argc, char **argv, bizid_error *e
                        .flags = g_hash_table_new(g_str_hash, g_str_equal)};
     /* "-" keeps the order, so that a command can bring in its flags; ":" keeps getopt silent. */
     flag_grammar grammar = {.letters = "-:"};
-    allow(&grammar, cli_global_flags);
+    allow_flags(&grammar, cli_global_flags);
 
     bizid_status status = BIZID_OK;
     while (status == BIZID_OK && optind < argc) {

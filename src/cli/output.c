@@ -111,7 +111,7 @@ static char *describe_scalar(const json_t *value)
 }
 
 /* Empty for what is not worth a line: null, false, or a list of nothing. */
-static char *describe(json_t *value)
+static char *describe_value(json_t *value)
 {
     if (!json_is_array(value) && !json_is_object(value)) {
         return describe_scalar(value);
@@ -165,11 +165,11 @@ void cli_print_fields(json_t *object)
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (object, name, value) {
-        g_autofree char *text = describe(value);
+        g_autofree char *text = describe_value(value);
         width = MAX(width, *text ? strlen(name) : 0);
     }
     json_object_foreach (object, name, value) {
-        g_autofree char *text = describe(value);
+        g_autofree char *text = describe_value(value);
         if (*text) {
             cli_print_cell(name, &width);
             cli_print("%s", text);
@@ -181,7 +181,7 @@ void cli_print_fields(json_t *object)
 static char *describe_cell(const json_t *row, const cli_column *column)
 {
     g_autofree char *text =
-        row ? describe(json_object_get(row, column->member)) : g_strdup(column->heading);
+        row ? describe_value(json_object_get(row, column->member)) : g_strdup(column->heading);
     return g_strdup(*text ? text : "-");
 }
 

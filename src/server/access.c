@@ -49,7 +49,7 @@ bizid_status bz_access_init(bz_access *access, const char *token, const char *ad
     return BIZID_OK;
 }
 
-static bool matches(const bz_token *token, const char *given, size_t length)
+static bool matches_token(const bz_token *token, const char *given, size_t length)
 {
     size_t difference = (size_t)CRYPTO_memcmp(token->bytes, given, length);
     return (difference | (token->length ^ length)) == 0;
@@ -63,8 +63,8 @@ bz_role bz_access_role(const bz_access *access, const char *token, size_t length
     if (length == 0 || length > BZ_TOKEN_MAX) {
         return BZ_STRANGER;
     }
-    bool issuer = matches(&access->issuer, token, length);
-    if (matches(&access->admin, token, length)) {
+    bool issuer = matches_token(&access->issuer, token, length);
+    if (matches_token(&access->admin, token, length)) {
         return BZ_ADMIN;
     }
     return issuer ? BZ_ISSUER : BZ_STRANGER;

@@ -43,7 +43,8 @@ bool bz_host_is_loopback(const char *authority)
            (is_loopback(host) || g_ascii_strcasecmp(host, "localhost") == 0);
 }
 
-static bizid_status resolve(const char *address, struct addrinfo **found, bizid_error *error)
+static bizid_status resolve_address(const char *address, struct addrinfo **found,
+                                    bizid_error *error)
 {
     char host[NI_MAXHOST] = "127.0.0.1";
     bool port_alone = address[strspn(address, "0123456789")] == '\0';
@@ -63,7 +64,7 @@ static bizid_status resolve(const char *address, struct addrinfo **found, bizid_
     return BIZID_OK;
 }
 
-static void describe(bz_port *port, const struct addrinfo *address)
+static void describe_address(bz_port *port, const struct addrinfo *address)
 {
     char host[64] = "";
     char service[8] = "";
@@ -77,7 +78,7 @@ static void describe(bz_port *port, const struct addrinfo *address)
 static bizid_status listen_on(bz_port *port, struct addrinfo *address, bool guarded,
                               bizid_error *error)
 {
-    describe(port, address);
+    describe_address(port, address);
     if (!port->loopback && !guarded) {
         return bz_fail(error, BIZID_INVALID,
                        "other machines could reach this address, so it needs a token; set "
@@ -96,7 +97,7 @@ static bizid_status listen_on(bz_port *port, struct addrinfo *address, bool guar
         return bz_fail(error, BIZID_FAILED, "cannot listen: %s; choose another address, or off",
                        g_strerror(errno));
     }
-    describe(port, address);
+    describe_address(port, address);
     return BIZID_OK;
 }
 
@@ -108,7 +109,7 @@ bizid_status bz_port_open(bz_port *port, const char *flag, const char *address, 
         return BIZID_OK;
     }
     struct addrinfo *found = NULL;
-    bizid_status status = resolve(address, &found, error);
+    bizid_status status = resolve_address(address, &found, error);
     if (status == BIZID_OK) {
         status = listen_on(port, found, guarded, error);
         freeaddrinfo(found);

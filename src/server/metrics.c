@@ -7,7 +7,7 @@
 typedef void meter_writer(GString *out, const char *name, bz_meter *meter);
 typedef double series_gauge(const json_t *series);
 
-static void begin(GString *out, const char *name, const char *type, const char *help)
+static void begin_metric(GString *out, const char *name, const char *type, const char *help)
 {
     g_string_append_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
@@ -93,7 +93,7 @@ static void write_meters(bz_service *service, GString *out)
         {"bizid_connections", "gauge", "Open connections.", write_connections},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        begin(out, metrics[i].name, metrics[i].type, metrics[i].help);
+        begin_metric(out, metrics[i].name, metrics[i].type, metrics[i].help);
         for (size_t protocol = 0; protocol < BZ_PROTOCOLS; protocol++) {
             metrics[i].write(out, metrics[i].name, &service->meters[protocol]);
         }
@@ -135,7 +135,7 @@ static void write_store(bz_service *service, GString *out)
     json_object_set_new(statistics, "ready",
                         json_boolean(bz_service_readiness(service, &error) == BIZID_OK));
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        begin(out, metrics[i].name, metrics[i].type, metrics[i].help);
+        begin_metric(out, metrics[i].name, metrics[i].type, metrics[i].help);
         g_string_append(out, metrics[i].name);
         end_with_value(out, number_in(statistics, metrics[i].key));
     }
@@ -198,7 +198,7 @@ static void write_series(bz_service *service, GString *out)
     }
     g_ptr_array_sort(all, by_use);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        begin(out, metrics[i].name, "gauge", metrics[i].help);
+        begin_metric(out, metrics[i].name, "gauge", metrics[i].help);
         for (size_t j = 0; j < MIN(all->len, (guint)BZ_LABELLED_SERIES_MAX); j++) {
             const json_t *name = json_object_get(all->pdata[j], "name");
             g_string_append_printf(out, "%s{series=", metrics[i].name);

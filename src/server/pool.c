@@ -27,7 +27,7 @@ static const bizid_error busy = {BIZID_UNAVAILABLE,
                                  "too many calls are waiting for the store; try again shortly"};
 
 /* NULL when the pool is closing and nothing is left. */
-static work *take(bz_pool *pool)
+static work *take_work(bz_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->idle++;
@@ -40,9 +40,9 @@ static work *take(bz_pool *pool)
     return link != NULL ? link->data : NULL;
 }
 
-static void *serve(void *context)
+static void *run_worker(void *context)
 {
-    for (work *next = take(context); next != NULL; next = take(context)) {
+    for (work *next = take_work(context); next != NULL; next = take_work(context)) {
         next->task(next->context, g_get_monotonic_time() > next->stale_at ? &busy : NULL);
         g_free(next);
     }
@@ -63,7 +63,7 @@ void bz_pool_submit(bz_pool *pool, bz_task *task, void *context)
 {
     pthread_mutex_lock(&pool->lock);
     if (pool->queue.length >= pool->idle && pool->started < pool->most &&
-        pthread_create(&pool->threads[pool->started], NULL, serve, pool) == 0) {
+        pthread_create(&pool->threads[pool->started], NULL, run_worker, pool) == 0) {
         pool->started++;
     }
     bool accepted = pool->started > 0 && pool->queue.length < QUEUE_MAX;

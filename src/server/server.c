@@ -51,7 +51,7 @@ static uint32_t affordable_connections(uint32_t wanted)
     return (uint32_t)each;
 }
 
-static bizid_status prepare(server *self, bizid_error *error)
+static bizid_status prepare_server(server *self, bizid_error *error)
 {
     bz_server_options *options = &self->service.options;
     BZ_TRY(bz_access_init(&self->service.access, options->token, options->admin_token, error));
@@ -66,7 +66,7 @@ static bizid_status prepare(server *self, bizid_error *error)
     return BIZID_OK;
 }
 
-static void announce(const server *self, const bz_port *port, const char *scheme)
+static void announce_port(const server *self, const bz_port *port, const char *scheme)
 {
     bool secure = self->tls.context != NULL;
     g_autofree char *url = g_strdup_printf("%s%s://%s", scheme, secure ? "s" : "", port->name);
@@ -91,7 +91,7 @@ static void watch_until_signal(bz_service *service)
     bz_log(BIZID_LOG_INFO, "draining", NULL);
 }
 
-static bizid_status serve(server *self, bizid_error *error)
+static bizid_status serve_ports(server *self, bizid_error *error)
 {
     bz_http *http = NULL;
     bz_resp *resp = NULL;
@@ -104,10 +104,10 @@ static bizid_status serve(server *self, bizid_error *error)
     }
     if (status == BIZID_OK) {
         if (http != NULL) {
-            announce(self, &self->ports[BZ_HTTP], "http");
+            announce_port(self, &self->ports[BZ_HTTP], "http");
         }
         if (resp != NULL) {
-            announce(self, &self->ports[BZ_RESP], "redis");
+            announce_port(self, &self->ports[BZ_RESP], "redis");
         }
         (void)fflush(stdout);
         watch_until_signal(&self->service);
@@ -124,13 +124,13 @@ bizid_status bz_server_run(bizid_store *store, const bz_server_options *options,
     server self = {.service = {.store = store, .options = *options},
                    .ports = {{.socket = -1}, {.socket = -1}}};
     bz_service *service = &self.service;
-    bizid_status status = prepare(&self, error);
+    bizid_status status = prepare_server(&self, error);
     if (status == BIZID_OK) {
         bz_meter_init(&service->meters[BZ_HTTP], "http");
         bz_meter_init(&service->meters[BZ_RESP], "resp");
         service->pool = bz_pool_new(STORE_THREADS, options->store_timeout_ms);
         service->health = bz_health_new(store);
-        status = serve(&self, error);
+        status = serve_ports(&self, error);
         bz_pool_free(service->pool);
         bz_health_free(service->health);
         bz_meter_destroy(&service->meters[BZ_HTTP]);

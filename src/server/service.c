@@ -25,8 +25,8 @@ bizid_status bz_service_readiness(bz_service *service, bizid_error *error)
     return bz_health_readiness(service->health, error);
 }
 
-static bizid_status find(const bz_service *service, bz_role role, const char *name,
-                         bizid_series **series, bizid_error *error)
+static bizid_status find_series(const bz_service *service, bz_role role, const char *name,
+                                bizid_series **series, bizid_error *error)
 {
     if (role == BZ_ADMIN) {
         return bizid_series_get(service->store, name, series, error);
@@ -47,7 +47,7 @@ void bz_service_find_and_submit(const bz_service *service, bz_role role, const c
 {
     bizid_series *series = NULL;
     bizid_error error;
-    if (find(service, role, name, &series, &error) == BIZID_OK) {
+    if (find_series(service, role, name, &series, &error) == BIZID_OK) {
         bizid_submit(series, request, count, callback, context);
     } else {
         callback(context, NULL, &error);

@@ -132,7 +132,7 @@ static void print_csv_end(const ledger_listing *listing, G_GNUC_UNUSED json_t *s
 
 /* ---- The command ---- */
 
-static bool visit(void *context, const bizid_entry *entry)
+static bool list_entry(void *context, const bizid_entry *entry)
 {
     ledger_listing *listing = context;
     g_autoptr(json_t) object = bz_audit_entry(entry, BZ_TO_THE_SECOND);
@@ -185,7 +185,7 @@ static bizid_status run(const cli_call *call, bizid_error *error)
         cli_store_open(call, NULL, &store, error) ||
         bizid_series_find(store, call->arguments[0], &series, error) ||
         bizid_audit(series, &(bizid_request){params, cli_flag_value(call, "date"), NULL},
-                    brief ? NULL : visit, &listing, &json, error) ||
+                    brief ? NULL : list_entry, &listing, &json, error) ||
         cli_flush(error)) {
         return error->status;
     }

@@ -2,14 +2,14 @@
 
 typedef enum view { FROM_FRONT, FROM_BACK, BEFORE_LAST_DIGITS } view;
 
-typedef struct pen {
+typedef struct cursor {
     bz_fingerprint *fingerprint;
     view view;
     unsigned position;
     bool in_last_digits;
-} pen;
+} cursor;
 
-static void draw_character(pen *at, gunichar character)
+static void record_character(cursor *at, gunichar character)
 {
     at->in_last_digits = at->in_last_digits && character >= '0' && character <= '9';
     if (at->in_last_digits) {
@@ -27,13 +27,13 @@ static void draw_character(pen *at, gunichar character)
 }
 
 /* False once the places of further characters are no longer fixed. */
-static bool draw_field(pen *at, const bz_field *field)
+static bool record_field(cursor *at, const bz_field *field)
 {
     if (field->kind == BZ_FIELD_LITERAL) {
         g_autofree gunichar *characters =
             g_utf8_to_ucs4_fast(field->text.text, (glong)field->text.size, NULL);
         for (unsigned i = 0; i < field->longest; i++) {
-            draw_character(at, characters[at->view == FROM_FRONT ? i : field->longest - 1 - i]);
+            record_character(at, characters[at->view == FROM_FRONT ? i : field->longest - 1 - i]);
         }
         return true;
     }
@@ -52,11 +52,11 @@ void bz_fingerprint_take(bz_fingerprint *fingerprint, bz_fields fields)
         fingerprint->longest += fields.at[i].longest;
     }
     for (view each = FROM_FRONT; each <= BEFORE_LAST_DIGITS; each++) {
-        pen at = {
+        cursor at = {
             .fingerprint = fingerprint, .view = each, .in_last_digits = each == BEFORE_LAST_DIGITS};
         size_t i = 0;
         while (i < fields.count &&
-               draw_field(&at, &fields.at[each == FROM_FRONT ? i : fields.count - 1 - i])) {
+               record_field(&at, &fields.at[each == FROM_FRONT ? i : fields.count - 1 - i])) {
             i++;
         }
     }

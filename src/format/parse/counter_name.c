@@ -19,7 +19,7 @@ static char read_marker(const char **cursor)
     for (bz_date_part part = 0; part < BZ_DATE_PARTS; part++) {
         if (g_str_has_prefix(*cursor, bz_date_parts[part].marker)) {
             *cursor += strlen(bz_date_parts[part].marker);
-            return bz_skeleton_mark(part);
+            return bz_skeleton_placeholder(part);
         }
     }
     return *(*cursor)++;

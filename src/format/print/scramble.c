@@ -48,7 +48,7 @@ void bz_scrambler_free(bz_scrambler *scrambler)
     g_free(scrambler);
 }
 
-static cipher *borrow(bz_scrambler *scrambler)
+static cipher *borrow_cipher(bz_scrambler *scrambler)
 {
     static _Thread_local unsigned favourite;
     for (unsigned tries = 1;; tries++) {
@@ -114,7 +114,7 @@ static uint64_t round_value(const feistel *state, unsigned round, uint64_t half)
 
 uint64_t bz_ff1(bz_scrambler *scrambler, const bz_domain *domain, uint64_t value, bool decrypt)
 {
-    feistel state = begin_feistel(borrow(scrambler), domain);
+    feistel state = begin_feistel(borrow_cipher(scrambler), domain);
     uint64_t halves[2] = {value / state.moduli[1], value % state.moduli[1]};
     for (unsigned step = 0; step < ROUNDS; step++) {
         unsigned round = decrypt ? ROUNDS - 1 - step : step;

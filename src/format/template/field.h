@@ -68,7 +68,7 @@ static inline bz_field bz_date_field(bz_date_part part)
 
 /* A counter's name is matched as a skeleton: its text, with one control character, which no
  * literal or parameter can hold, for each date part and for the serial. */
-static inline char bz_skeleton_mark(bz_date_part part)
+static inline char bz_skeleton_placeholder(bz_date_part part)
 {
     return (char)(1 + part);
 }

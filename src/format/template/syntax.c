@@ -25,7 +25,7 @@ typedef struct reader {
 
 #define REFUSE(in, ...) bz_fail_at((in)->compiled, (in)->place, (in)->error, __VA_ARGS__)
 
-static size_t columns(const char *text, const char *end)
+static size_t count_columns(const char *text, const char *end)
 {
     size_t count = 0;
     for (; text < end; text = g_utf8_next_char(text)) {
@@ -48,13 +48,13 @@ bizid_status bz_fail_at(const bz_template *compiled, bz_slice place, bizid_error
     while (place.text - shown > CONTEXT) {
         shown = g_utf8_next_char(shown);
     }
-    size_t width = columns(place.text, place.text + place.size);
+    size_t width = count_columns(place.text, place.text + place.size);
     g_autofree char *carets = g_strnfill(CLAMP(width, 1, CONTEXT), '^');
     return bz_fail(error, BIZID_INVALID, "%s\n  %.*s\n  %*s%s", message, 3 * CONTEXT, shown,
-                   (int)columns(shown, place.text), "", carets);
+                   (int)count_columns(shown, place.text), "", carets);
 }
 
-static bizid_status append(reader *in, bz_field field)
+static bizid_status append_field(reader *in, bz_field field)
 {
     if (in->count == BZ_FIELDS_MAX) {
         return REFUSE(in, "the template has more than %d fields and pieces of text; shorten it",
@@ -74,16 +74,16 @@ static bizid_status end_literal(reader *in)
     const char *text = g_string_chunk_insert(in->compiled->strings, in->literal->str);
     unsigned length = (unsigned)g_utf8_strlen(text, -1);
     g_string_truncate(in->literal, 0);
-    return append(in, (bz_field){.kind = BZ_FIELD_LITERAL,
-                                 .shortest = length,
-                                 .longest = length,
-                                 .text = {text, strlen(text)}});
+    return append_field(in, (bz_field){.kind = BZ_FIELD_LITERAL,
+                                       .shortest = length,
+                                       .longest = length,
+                                       .text = {text, strlen(text)}});
 }
 
 static bizid_status add_field(reader *in, bz_field field)
 {
     BZ_TRY(end_literal(in));
-    return append(in, field);
+    return append_field(in, field);
 }
 
 static const bz_field *find_kind(const bz_field *fields, size_t count, bz_field_kind kind)

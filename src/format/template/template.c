@@ -7,7 +7,7 @@
 #include "format/template/syntax.h"
 #include "format/template/template_options.h"
 
-static bz_slice keep(bz_template *compiled, const char *text, size_t size)
+static bz_slice keep_text(bz_template *compiled, const char *text, size_t size)
 {
     return (bz_slice){g_string_chunk_insert_len(compiled->strings, text, (gssize)size), size};
 }
@@ -19,7 +19,7 @@ static void name_fields(bz_template *compiled)
         if (field->kind == BZ_FIELD_LITERAL) {
             char escaped[2 * BZ_TEMPLATE_MAX];
             size_t size = (size_t)(bz_name_escape(escaped, field->text) - escaped);
-            field->name_text = keep(compiled, escaped, size);
+            field->name_text = keep_text(compiled, escaped, size);
         }
         compiled->name_bytes += field->name_text.size;
         if (bz_field_takes_parameter(field)) {
@@ -35,7 +35,7 @@ static void name_scope(bz_template *compiled)
     if (*facts->namespace_name) {
         g_string_printf(scope, "|@%s", facts->namespace_name);
     }
-    compiled->name_namespace = keep(compiled, scope->str, scope->len);
+    compiled->name_namespace = keep_text(compiled, scope->str, scope->len);
     for (size_t i = compiled->first_hidden; i < facts->parameter_count; i++) {
         g_string_append_printf(scope, "|%s=", compiled->names[i]);
     }
@@ -47,8 +47,8 @@ static void name_scope(bz_template *compiled)
     if (facts->reset != BZ_NEVER) {
         g_string_append_printf(scope, "|%s", bz_unit_name(facts->reset));
     }
-    compiled->name_calendar = keep(compiled, scope->str + calendar, scope->len - calendar);
-    compiled->scope = keep(compiled, scope->str, scope->len).text;
+    compiled->name_calendar = keep_text(compiled, scope->str + calendar, scope->len - calendar);
+    compiled->scope = keep_text(compiled, scope->str, scope->len).text;
     compiled->name_bytes += strlen("\\") + scope->len + strlen("|") + BZ_DATE_TEXT_SIZE;
 }
 
@@ -59,10 +59,11 @@ static void build_skeleton(bz_template *compiled)
     for (size_t i = 0; i < compiled->fields.count; i++) {
         bz_field field = compiled->fields.at[i];
         if (field.kind == BZ_FIELD_DATE || field.kind == BZ_FIELD_SERIAL) {
-            const char mark[] = {(char)(field.kind == BZ_FIELD_DATE ? bz_skeleton_mark(field.which)
-                                                                    : BZ_SKELETON_SERIAL)};
+            const char placeholder[] = {(char)(field.kind == BZ_FIELD_DATE
+                                                   ? bz_skeleton_placeholder(field.which)
+                                                   : BZ_SKELETON_SERIAL)};
             field.kind = BZ_FIELD_LITERAL;
-            field.text = keep(compiled, mark, 1);
+            field.text = keep_text(compiled, placeholder, 1);
             field.shortest = field.longest = 1;
         }
         if (field.kind != BZ_FIELD_TAIL && field.kind != BZ_FIELD_CHECK) {
@@ -115,9 +116,9 @@ static void spell_canonically(bz_template *compiled)
     }
     g_string_append_printf(out, "{options %s%s}", compiled->scope,
                            compiled->allow_repeats ? "|repeats" : "");
-    compiled->shape = keep(compiled, out->str, out->len).text;
+    compiled->shape = keep_text(compiled, out->str, out->len).text;
     g_string_append_printf(out, "{width %u}", compiled->facts.width);
-    compiled->facts.canonical = keep(compiled, out->str, out->len).text;
+    compiled->facts.canonical = keep_text(compiled, out->str, out->len).text;
 }
 
 static void choose_samples(bz_template *compiled)
@@ -132,8 +133,8 @@ static void choose_samples(bz_template *compiled)
         sample[length - 1] = '1';
         sample[0] = 'A';
         bool derived = !parameter->printed && i < compiled->first_hidden;
-        compiled->samples[i] = (bizid_pair){compiled->names[i],
-                                            derived ? "1234" : keep(compiled, sample, length).text};
+        compiled->samples[i] = (bizid_pair){
+            compiled->names[i], derived ? "1234" : keep_text(compiled, sample, length).text};
     }
 }
 

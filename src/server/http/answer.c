@@ -32,7 +32,7 @@ void bz_answer_result(bz_exchange *exchange, const char *type, char *result)
         MHD_create_response_from_buffer_with_free_callback(strlen(result), result, bizid_free));
 }
 
-static struct MHD_Response *dump(json_t *value)
+static struct MHD_Response *json_response(json_t *value)
 {
     char *text = json_dumps(value, JSON_COMPACT);
     json_decref(value);
@@ -41,7 +41,7 @@ static struct MHD_Response *dump(json_t *value)
 
 void bz_answer_json(bz_exchange *exchange, json_t *value)
 {
-    bz_answer(exchange, MHD_HTTP_OK, BZ_JSON_TYPE, dump(value));
+    bz_answer(exchange, MHD_HTTP_OK, BZ_JSON_TYPE, json_response(value));
 }
 
 void bz_answer_nothing(bz_exchange *exchange)
@@ -60,7 +60,7 @@ void bz_answer_problem(bz_exchange *exchange, unsigned status, const char *code,
     json_t *problem = json_pack("{ss ss si ss ss}", "type", "about:blank", "title",
                                 MHD_get_reason_phrase_for(status), "status", status, "code", code,
                                 "detail", detail);
-    bz_answer(exchange, status, "application/problem+json", dump(problem));
+    bz_answer(exchange, status, "application/problem+json", json_response(problem));
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE) {
         MHD_add_response_header(exchange->response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     }

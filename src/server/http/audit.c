@@ -18,7 +18,7 @@ typedef struct spool {
     const atomic_bool *draining;
 } spool;
 
-static bool flush(spool *out)
+static bool flush_spool(spool *out)
 {
     for (size_t done = 0; done < out->text->len && out->failure == 0;) {
         ssize_t written = write(out->file, out->text->str + done, out->text->len - done);
@@ -39,11 +39,11 @@ static bool add_entry(void *context, const bizid_entry *entry)
     if (*out->draining) {
         out->failure = ECANCELED;
     }
-    return out->failure == 0 && (out->text->len < FLUSH_SIZE || flush(out));
+    return out->failure == 0 && (out->text->len < FLUSH_SIZE || flush_spool(out));
 }
 
-static bizid_status fill(spool *out, bizid_series *series, const bizid_request *request,
-                         bizid_error *error)
+static bizid_status fill_spool(spool *out, bizid_series *series, const bizid_request *request,
+                               bizid_error *error)
 {
     char *summary = NULL;
     BZ_TRY(bizid_audit(series, request, add_entry, out, &summary, error));
@@ -53,7 +53,7 @@ static bizid_status fill(spool *out, bizid_series *series, const bizid_request *
     if (out->failure == ECANCELED) {
         return bz_fail(error, BIZID_UNAVAILABLE, "the server is shutting down");
     }
-    if (!flush(out)) {
+    if (!flush_spool(out)) {
         return bz_fail(error, BIZID_FAILED, "cannot write the audit in %s: %s; set TMPDIR",
                        g_get_tmp_dir(), g_strerror(out->failure));
     }
@@ -76,7 +76,7 @@ bizid_status bz_serve_audit(bz_exchange *exchange, bizid_error *error)
     (void)unlink(path);
     g_autoptr(GString) text = g_string_new(NULL);
     spool out = {.file = file, .text = text, .draining = &service->draining};
-    bizid_status status = fill(&out, series, &exchange->query.request, error);
+    bizid_status status = fill_spool(&out, series, &exchange->query.request, error);
     if (status == BIZID_OK) {
         bz_answer(exchange, MHD_HTTP_OK, BZ_JSON_TYPE,
                   MHD_create_response_from_fd64(out.size, file));

@@ -79,7 +79,7 @@ bizid_status bz_exchange_read_json(bz_exchange *exchange, const char *const *all
 }
 
 /* Takes a JSON string, and returns text that lasts as long as the request. */
-static const char *keep(bz_exchange *exchange, json_t *string)
+static const char *keep_string(bz_exchange *exchange, json_t *string)
 {
     if (exchange->texts == NULL) {
         exchange->texts = json_array();
@@ -96,7 +96,8 @@ static bizid_status as_text(bz_exchange *exchange, const char *name, const json_
     } else if (json_is_boolean(value)) {
         *text = json_is_true(value) ? "true" : "false";
     } else if (json_is_integer(value)) {
-        *text = keep(exchange, json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value)));
+        *text =
+            keep_string(exchange, json_sprintf("%" JSON_INTEGER_FORMAT, json_integer_value(value)));
     } else {
         return bz_fail(error, BIZID_INVALID, "\"%.64s\" must be a string or a whole number", name);
     }
@@ -170,7 +171,7 @@ bizid_status bz_exchange_add_key_to_query(bz_exchange *exchange, bizid_error *er
     }
     /* The header's draft standard puts the key in quotes, and most clients leave them out. */
     if (length >= 2 && key[0] == '"' && key[length - 1] == '"') {
-        key = keep(exchange, json_stringn_nocheck(key + 1, length - 2));
+        key = keep_string(exchange, json_stringn_nocheck(key + 1, length - 2));
     }
     return bz_query_add(&exchange->query, "key", key, error);
 }

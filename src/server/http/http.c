@@ -138,7 +138,7 @@ static void wait_for_either(bz_http *http, int32_t wait_ms)
     }
 }
 
-static void turn(bz_http *http, int32_t wait_ms)
+static void run_turn(bz_http *http, int32_t wait_ms)
 {
     if (http->site.suspended > 0) {
         wait_for_either(http, wait_ms);
@@ -149,32 +149,32 @@ static void turn(bz_http *http, int32_t wait_ms)
 }
 
 /* The daemon cannot be stopped with a connection suspended, and the store's time-out ends those. */
-static void drain(bz_http *http)
+static void drain_connections(bz_http *http)
 {
     bz_site *site = &http->site;
     int64_t deadline = site->now_ms + bz_service_drain_ms(site->service);
-    turn(http, 0);
+    run_turn(http, 0);
     close(MHD_quiesce_daemon(http->daemon));
     bz_port_close(http->port);
     do {
-        turn(http, DRAIN_TURN_MS);
+        run_turn(http, DRAIN_TURN_MS);
     } while (site->suspended > 0 || site->resuming > 0 ||
              (has_requests(http) && site->now_ms < deadline));
 }
 
-static void *run(void *context)
+static void *run_loop(void *context)
 {
     bz_http *http = context;
     int64_t sweep_at = 0;
     while (!http->site.service->draining) {
-        turn(http, SWEEP_MS);
+        run_turn(http, SWEEP_MS);
         if (http->site.now_ms >= sweep_at) {
             close_idle_connections(http);
             point_out_closes(http);
             sweep_at = http->site.now_ms + SWEEP_MS;
         }
     }
-    drain(http);
+    drain_connections(http);
     return NULL;
 }
 
@@ -226,7 +226,7 @@ bizid_status bz_http_start(bz_service *service, bz_port *port, const bz_tls *tls
     http->port = port;
     http->daemon = start_daemon(http, tls);
     if (http->site.wake < 0 || http->daemon == NULL ||
-        pthread_create(&http->thread, NULL, run, http) != 0) {
+        pthread_create(&http->thread, NULL, run_loop, http) != 0) {
         free_http(http);
         return bz_fail(error, BIZID_FAILED, "libmicrohttpd could not start on %s%s", port->name,
                        tls->context != NULL ? "; check that it was built with TLS" : "");

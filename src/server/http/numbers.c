@@ -136,7 +136,7 @@ static void find_and_submit(void *context, const bizid_error *refusal)
                                exchange);
 }
 
-static void issue(bz_exchange *exchange)
+static void issue_numbers(bz_exchange *exchange)
 {
     const bz_service *service = exchange->site->service;
     const bz_query *query = &exchange->query;
@@ -166,7 +166,7 @@ bizid_status bz_serve_next(bz_exchange *exchange, bizid_error *error)
         BZ_TRY(bz_exchange_add_body_to_query(exchange, error));
     }
     BZ_TRY(bz_exchange_add_key_to_query(exchange, error));
-    issue(exchange);
+    issue_numbers(exchange);
     return BIZID_OK;
 }
 
@@ -175,6 +175,6 @@ bizid_status bz_serve_leaf(bz_exchange *exchange, bizid_error *error)
 {
     (void)error;
     bz_query_init(&exchange->query, 0);
-    issue(exchange);
+    issue_numbers(exchange);
     return BIZID_OK;
 }

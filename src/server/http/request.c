@@ -22,7 +22,7 @@ size_t bz_request_unescape(void *context, struct MHD_Connection *connection, cha
     return length;
 }
 
-static void handle(bz_exchange *exchange)
+static void run_handler(bz_exchange *exchange)
 {
     bizid_error error;
     if (exchange->route->handle(exchange, &error) != BIZID_OK) {
@@ -37,12 +37,12 @@ static void handle_on_pool(void *context, const bizid_error *refusal)
     if (refusal != NULL) {
         bz_answer_failure(exchange, refusal);
     } else {
-        handle(exchange);
+        run_handler(exchange);
     }
     bz_exchange_resume(exchange);
 }
 
-static void dispatch(bz_exchange *exchange)
+static void dispatch_request(bz_exchange *exchange)
 {
     bz_site *site = exchange->site;
     bz_route_kind kind = exchange->route->kind;
@@ -56,7 +56,7 @@ static void dispatch(bz_exchange *exchange)
         bz_pool_submit(kind == BZ_SCRAPE ? site->scrapers : site->service->pool, handle_on_pool,
                        exchange);
     } else {
-        handle(exchange);
+        run_handler(exchange);
     }
 }
 
@@ -110,7 +110,7 @@ enum MHD_Result bz_request_advance(void *context, struct MHD_Connection *connect
     if (exchange->response != NULL) {
         return send_refusal(exchange);
     }
-    dispatch(exchange);
+    dispatch_request(exchange);
     return exchange->stage == BZ_SUSPENDED ? MHD_YES : send_answer(exchange);
 }
 

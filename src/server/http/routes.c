@@ -33,7 +33,7 @@ static const bz_route routes[] = {
 };
 
 /* On a match, puts any series' name in `name`. */
-static bool matches(const bz_route *route, const char *path, GString *name)
+static bool matches_path(const bz_route *route, const char *path, GString *name)
 {
     if (route->after_name == NULL) {
         return strcmp(path, route->path) == 0;
@@ -50,7 +50,7 @@ static bool matches(const bz_route *route, const char *path, GString *name)
 }
 
 /* HEAD would use a number up and show nothing. */
-static bool accepts(const bz_route *route, const char *method)
+static bool accepts_method(const bz_route *route, const char *method)
 {
     return strcmp(method, route->method) == 0 ||
            (strcmp(method, "HEAD") == 0 && strcmp(route->method, "GET") == 0 &&
@@ -69,7 +69,7 @@ static bool choose_method(bz_exchange *exchange, const bz_route *first, const ch
     const bz_route *end = first;
     for (; end < routes + G_N_ELEMENTS(routes) && (end == first || share_a_path(first, end));
          end++) {
-        if (accepts(end, method)) {
+        if (accepts_method(end, method)) {
             exchange->route = end;
             return true;
         }
@@ -88,7 +88,7 @@ bool bz_route_find(bz_exchange *exchange, const char *method, const char *path)
 {
     const char *advice = "/openapi.json lists the paths";
     for (const bz_route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
-        if (!matches(route, path, exchange->name)) {
+        if (!matches_path(route, path, exchange->name)) {
             continue;
         }
         if (route->kind != BZ_LEAF || exchange->site->service->options.leaf) {

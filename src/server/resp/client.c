@@ -130,7 +130,7 @@ static bool wants_input(const bz_client *client)
 }
 
 /* Usually all of a read is run where it lies, and nothing is kept. */
-static void receive(bz_client *client)
+static void receive_input(bz_client *client)
 {
     char *bytes = client->hub->received;
     ssize_t size = bz_transport_read(&client->transport, bytes, BZ_RESP_READ_SIZE);
@@ -146,7 +146,7 @@ static void receive(bz_client *client)
     }
 }
 
-static void transmit(bz_client *client)
+static void send_output(bz_client *client)
 {
     GString *output = client->output;
     if (output->len == 0) {
@@ -177,12 +177,12 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         bz_client_close(client);
     } else if (((events & UV_READABLE) != 0 || client->transport.read_needs_write) &&
                wants_input(client)) {
-        receive(client);
+        receive_input(client);
     }
     bz_client_advance(client);
 }
 
-static void watch(bz_client *client)
+static void watch_socket(bz_client *client)
 {
     bool writing = client->output->len > 0 || client->throttled;
     if ((client->input_ended || client->quitting) && !writing && client->pending.length == 0) {
@@ -211,9 +211,9 @@ void bz_client_advance(bz_client *client)
     }
     run_input(client);
     client->throttled = is_throttled(client);
-    transmit(client);
+    send_output(client);
     if (!client->closing) {
-        watch(client);
+        watch_socket(client);
     }
 }
 
@@ -221,7 +221,7 @@ void bz_client_drain(bz_client *client)
 {
     if (!client->closing) {
         if (wants_input(client)) {
-            receive(client);
+            receive_input(client);
         }
         client->input_ended = true;
         bz_client_advance(client);
@@ -257,5 +257,5 @@ void bz_client_open(bz_hub *hub, int socket, SSL_CTX *tls)
     client->link.data = client;
     g_queue_push_tail_link(&hub->clients, &client->link);
     bz_count_set(&hub->meter->connections, hub->clients.length);
-    watch(client);
+    watch_socket(client);
 }

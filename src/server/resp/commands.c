@@ -70,7 +70,7 @@ static const command commands[] = {
     {"SCRIPT", 1, ANY, .refusal = no_scripts},
 };
 
-static const command *find(const bz_resp_request *request, size_t index)
+static const command *find_command(const bz_resp_request *request, size_t index)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (bz_word_is(request, index, commands[i].name)) {
@@ -81,7 +81,7 @@ static const command *find(const bz_resp_request *request, size_t index)
 }
 
 /* Replies with the reason, if the client cannot run this. */
-static bool refuse(bz_client *client, const command *found, const bz_resp_request *request)
+static bool refuse_command(bz_client *client, const command *found, const bz_resp_request *request)
 {
     if (client->role == BZ_STRANGER && (found == NULL || (found->flags & BEFORE_AUTH) == 0)) {
         bz_resp_error(bz_reply_buffer(client), "NOAUTH Authentication required.");
@@ -109,7 +109,7 @@ static void run_on_pool(void *context, const bizid_error *refusal)
     bizid_error error;
     if (refusal == NULL) {
         (void)bz_resp_parse(pending->request, pending->size, &request);
-        const command *found = find(&request, 0);
+        const command *found = find_command(&request, 0);
         pending->text = g_string_new(NULL);
         bz_resp_call call = {pending->client->hub->service, &request, pending->client->resp3,
                              pending->text};
@@ -145,8 +145,8 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
     if (request->count == 0) {
         return 1;
     }
-    const command *found = find(request, 0);
-    if (refuse(client, found, request)) {
+    const command *found = find_command(request, 0);
+    if (refuse_command(client, found, request)) {
         client->transaction_failed = true;
         return 1;
     }
@@ -172,7 +172,7 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
 }
 
 /* The name, the arity, and no flags or keys: those matter to Cluster clients alone. */
-static void describe(const command *described, bool resp3, GString *out)
+static void describe_command(const command *described, bool resp3, GString *out)
 {
     if (described == NULL || described->refusal != NULL) {
         bz_resp_null(out, resp3);
@@ -195,12 +195,12 @@ void bz_run_command(bz_client *client, const bz_resp_request *request, GString *
     if (request->count == 1) {
         bz_resp_array(out, served);
         for (size_t i = 0; i < served; i++) {
-            describe(&commands[i], client->resp3, out);
+            describe_command(&commands[i], client->resp3, out);
         }
     } else if (bz_word_is(request, 1, "INFO")) {
         bz_resp_array(out, request->count - 2);
         for (size_t i = 2; i < request->count; i++) {
-            describe(find(request, i), client->resp3, out);
+            describe_command(find_command(request, i), client->resp3, out);
         }
     } else if (bz_word_is(request, 1, "COUNT")) {
         bz_resp_integer(out, (int64_t)served);

@@ -94,8 +94,8 @@ void bz_run_del(bz_client *client, const bz_resp_request *request, GString *out)
     bz_resp_integer(out, 0);
 }
 
-static bizid_status fetch(const bz_resp_call *call, size_t index, counter *found,
-                          bizid_error *error)
+static bizid_status fetch_counter(const bz_resp_call *call, size_t index, counter *found,
+                                  bizid_error *error)
 {
     char key[KEY_SIZE];
     read_key(call->request, index, key);
@@ -137,7 +137,7 @@ bizid_status bz_run_incr_by_zero(const bz_resp_call *call, bizid_error *error)
     counter found;
     bool created = false;
     BZ_TRY(raise_to(call, 0, true, &created, error));
-    BZ_TRY(fetch(call, 1, &found, error));
+    BZ_TRY(fetch_counter(call, 1, &found, error));
     bz_resp_integer(call->out, found.value);
     return BIZID_OK;
 }
@@ -146,7 +146,7 @@ bizid_status bz_run_get(const bz_resp_call *call, bizid_error *error)
 {
     for (size_t i = 1; i < call->request->count; i++) {
         counter found;
-        BZ_TRY(fetch(call, i, &found, error));
+        BZ_TRY(fetch_counter(call, i, &found, error));
         reply_value(call, &found);
     }
     return BIZID_OK;
@@ -163,7 +163,7 @@ bizid_status bz_run_exists(const bz_resp_call *call, bizid_error *error)
     int64_t existing = 0;
     for (size_t i = 1; i < call->request->count; i++) {
         counter found;
-        BZ_TRY(fetch(call, i, &found, error));
+        BZ_TRY(fetch_counter(call, i, &found, error));
         existing += found.exists;
     }
     bz_resp_integer(call->out, existing);
@@ -173,7 +173,7 @@ bizid_status bz_run_exists(const bz_resp_call *call, bizid_error *error)
 bizid_status bz_run_type(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
-    BZ_TRY(fetch(call, 1, &found, error));
+    BZ_TRY(fetch_counter(call, 1, &found, error));
     bz_resp_status(call->out, found.exists ? "string" : "none");
     return BIZID_OK;
 }
@@ -210,17 +210,18 @@ static bizid_status read_value(const bz_resp_request *request, size_t index, int
     return BIZID_OK;
 }
 
-static bizid_status assign(const bz_resp_call *call, const assignment *wanted, bizid_error *error)
+static bizid_status assign_counter(const bz_resp_call *call, const assignment *wanted,
+                                   bizid_error *error)
 {
     counter old;
-    BZ_TRY(fetch(call, 1, &old, error));
+    BZ_TRY(fetch_counter(call, 1, &old, error));
     bool done = old.exists ? !wanted->only_if_new : !wanted->only_if_old;
     if (done) {
         bool created = false;
         BZ_TRY(raise_to(call, wanted->value, wanted->only_if_new, &created, error));
         done = created || !wanted->only_if_new;
         if (!done) {
-            BZ_TRY(fetch(call, 1, &old, error));
+            BZ_TRY(fetch_counter(call, 1, &old, error));
         }
     }
     if (done && wanted->expires_at_ms != KEEP_EXPIRY &&
@@ -266,7 +267,7 @@ bizid_status bz_run_set(const bz_resp_call *call, bizid_error *error)
         }
     }
     BZ_TRY(read_value(request, 2, &wanted.value, error));
-    return assign(call, &wanted, error);
+    return assign_counter(call, &wanted, error);
 }
 
 bizid_status bz_run_setex(const bz_resp_call *call, bizid_error *error)
@@ -275,14 +276,14 @@ bizid_status bz_run_setex(const bz_resp_call *call, bizid_error *error)
     assignment wanted = {0};
     BZ_TRY(read_expiry(request, 2, request->words[0], true, &wanted.expires_at_ms, error));
     BZ_TRY(read_value(request, 3, &wanted.value, error));
-    return assign(call, &wanted, error);
+    return assign_counter(call, &wanted, error);
 }
 
 bizid_status bz_run_getset(const bz_resp_call *call, bizid_error *error)
 {
     assignment wanted = {.reply_with_old = true};
     BZ_TRY(read_value(call->request, 2, &wanted.value, error));
-    return assign(call, &wanted, error);
+    return assign_counter(call, &wanted, error);
 }
 
 bizid_status bz_run_setnx(const bz_resp_call *call, bizid_error *error)
@@ -323,7 +324,7 @@ bizid_status bz_run_expire(const bz_resp_call *call, bizid_error *error)
     counter found;
     bool allowed = false;
     BZ_TRY(read_expiry(request, 2, request->words[0], false, &wanted, error));
-    BZ_TRY(fetch(call, 1, &found, error));
+    BZ_TRY(fetch_counter(call, 1, &found, error));
     BZ_TRY(allows_expiry(request, found.expires_at_ms, wanted, &allowed, error));
     if (found.exists && allowed && wanted != found.expires_at_ms) {
         BZ_TRY(record_expiry(call, wanted, error));
@@ -335,7 +336,7 @@ bizid_status bz_run_expire(const bz_resp_call *call, bizid_error *error)
 bizid_status bz_run_persist(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
-    BZ_TRY(fetch(call, 1, &found, error));
+    BZ_TRY(fetch_counter(call, 1, &found, error));
     if (found.expires_at_ms != 0) {
         BZ_TRY(record_expiry(call, 0, error));
     }
@@ -346,7 +347,7 @@ bizid_status bz_run_persist(const bz_resp_call *call, bizid_error *error)
 bizid_status bz_run_ttl(const bz_resp_call *call, bizid_error *error)
 {
     counter found;
-    BZ_TRY(fetch(call, 1, &found, error));
+    BZ_TRY(fetch_counter(call, 1, &found, error));
     if (found.expires_at_ms == 0) {
         bz_resp_integer(call->out, found.exists ? -1 : -2);
     } else {

@@ -93,7 +93,7 @@ static void on_sweep(uv_timer_t *sweeper)
     }
 }
 
-static void *run(void *context)
+static void *run_loop(void *context)
 {
     bz_resp *resp = context;
     uv_run(&resp->hub.loop, UV_RUN_DEFAULT);
@@ -132,7 +132,7 @@ static int start_loop(bz_resp *resp)
         failure = uv_poll_init_socket(loop, &resp->listener, resp->port->socket);
     }
     if (failure == 0) {
-        failure = -pthread_create(&resp->thread, NULL, run, resp);
+        failure = -pthread_create(&resp->thread, NULL, run_loop, resp);
     }
     if (failure != 0) {
         close_loop(loop);
