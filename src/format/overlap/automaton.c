@@ -1,3 +1,10 @@
+/* A list of fields becomes a graph without loops. Each edge stands for one character out of a set,
+ * so the paths from the first node to the last spell the texts that the fields can print.
+ *
+ * Two lists share a text if both graphs can be walked to the end on the same characters. The search
+ * goes breadth first over pairs of nodes, and visits each pair at most twice: before and after the
+ * walks have given a character different roles. The roles matter because two templates may share a
+ * text harmlessly, if both read it as the same counter and serial. */
 #include "format/overlap/automaton.h"
 
 #include "base/digits.h"

@@ -1,5 +1,8 @@
-/* What is known of all the texts that a list of fields can print, for telling quickly that two
- * lists have none in common. */
+/* A quick test that spares most pairs of templates the search in automaton.c. A fingerprint holds
+ * the range of a template's lengths, and the literal characters that always stand at the same
+ * place. Two templates share no text if their lengths cannot be equal, or if they have different
+ * characters at one place: INV{seq:4} and ORD{seq:4} differ in the first. Otherwise the
+ * fingerprints prove nothing. */
 #ifndef BZ_FORMAT_OVERLAP_FINGERPRINT_H
 #define BZ_FORMAT_OVERLAP_FINGERPRINT_H
 
@@ -7,15 +10,16 @@
 
 enum { BZ_FINGERPRINT_WORDS = 8, BZ_FINGERPRINT_VIEWS = 3 };
 
-/* One byte for each character whose place is fixed, counted in three views: from the front, from
- * the back, and backward from the last character that is no digit. */
+/* One byte for each such character, eight to a word. Places are fixed only up to a field of varying
+ * length, so they are counted in three views: from the front, from the back, and backward from the
+ * last character that is no digit, which sees past an unpadded serial. */
 typedef struct bz_fingerprint {
     unsigned shortest;
     unsigned longest;
     unsigned words; /* that hold anything, in any view */
     struct {
         uint64_t value;
-        uint64_t known;
+        uint64_t known; /* 0xff for each byte of `value` that holds a character */
     } at[BZ_FINGERPRINT_WORDS][BZ_FINGERPRINT_VIEWS];
 } bz_fingerprint;
 

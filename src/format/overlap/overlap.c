@@ -10,8 +10,8 @@ static bool fields_meet(bz_fields a, bz_fields b, bz_meeting wanted, char *examp
     return bz_automata_meet(first, second, wanted, example);
 }
 
-/* Where every character has the same role in both, the patterns are equal, and the date that they
- * print tells one period. The serials are then equal too, if they are written alike. */
+/* Templates that count alike may share a number, if each character has the same role in both. It
+ * then gives both the same stem, period and serial, so it comes from one counter, and only once. */
 static bool numbers_clash(const bz_template *a, const bz_template *b, char *example)
 {
     if (a->allow_repeats && strcmp(a->shape, b->shape) == 0) {

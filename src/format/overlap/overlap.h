@@ -10,7 +10,7 @@ typedef enum bz_overlap_kind {
     BZ_CLASHES   /* one number could come from two counters or serials */
 } bz_overlap_kind;
 
-/* It errs only toward the later verdicts. Unrelated templates take a few comparisons.
+/* When in doubt, it gives the later of two kinds. Unrelated templates take a few comparisons.
  * `example`, if not NULL, gets a number that clashes. */
 bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
                            char example[BIZID_NUMBER_MAX + 1]);
@@ -19,7 +19,7 @@ bz_overlap_kind bz_overlap(const bz_template *a, const bz_template *b,
  * templates are disjoint unless the lead of one begins with that of the other. */
 char *bz_overlap_lead(const bz_template *compiled);
 
-/* Whether one template can print a number from two patterns or serials. */
+/* Whether one template can print a number from two stems or serials. */
 bool bz_overlaps_itself(const bz_template *compiled, char example[BIZID_NUMBER_MAX + 1]);
 
 /* Whether it would clash with itself if the serial had one more digit. */

@@ -66,7 +66,7 @@ static bool read_period(name_reading *state)
     return true;
 }
 
-/* Binding again and comparing names settles all that was passed over in reading. */
+/* Reading skips parts of the name, so the values are bound again and the two names compared. */
 static bool try_pieces(void *context, const bz_slice *pieces)
 {
     name_reading *state = context;

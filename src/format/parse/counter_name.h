@@ -12,7 +12,7 @@ bool bz_counter_belongs(const bz_template *compiled, const char *name);
  * `compiled` is NULL or does not own it. */
 char *bz_counter_label(const bz_template *compiled, const char *name);
 
-/* Binds a binding of that counter, with the period's first minute for its date, zeros for any tail,
+/* A binding for that counter, with the period's first minute for its date, zeros for any tail,
  * and parameters in upper case. False if the template does not own it. */
 bool bz_counter_binding(const bz_template *compiled, const char *name, bz_binding *binding);
 

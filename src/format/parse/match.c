@@ -1,3 +1,7 @@
+/* Matching goes from left to right and backtracks: a field tries each length that it can have, and
+ * the fields after it try the rest of the text. A field and a position that led to no match are
+ * remembered as a dead end, and not tried again. Each piece is checked on its own, so 31 February
+ * matches, and the visitor must check what links the fields. */
 #include "format/parse/match.h"
 
 #include "base/digits.h"

@@ -18,8 +18,7 @@ typedef enum bz_match_style {
 
 bool bz_is_key_separator(char c);
 
-/* Visits each way, up to a bound, ignoring ASCII case. Dead ends are remembered, so no text takes
- * exponential time. */
+/* Visits each way, up to a bound, ignoring ASCII case. No text takes exponential time. */
 void bz_match(bz_fields fields, bz_slice text, bz_match_style style, bz_match_visitor *visit,
               void *context);
 

@@ -29,7 +29,8 @@ static bizid_status read_hidden(parsing *state, bizid_error *error)
     return BIZID_OK;
 }
 
-/* Printing the reading again settles all that links its fields: dates, repeats and check digits. */
+/* Matching checks each field alone. Printing the number again checks what links them: the date, a
+ * parameter that is printed twice, and the check digits. */
 static bool prints_again(parsing *state, const bz_slice *pieces, const bz_binding *binding,
                          uint64_t shown)
 {

@@ -95,7 +95,7 @@ static inline void put_over_zeros(char *end, size_t width, uint64_t serial)
     }
 }
 
-/* Apart, so that the usual number needs no stack binding. */
+/* Apart, so that the usual number needs no stack frame. */
 __attribute__((noinline)) static void print_any(const bz_layout *layout, bz_scrambler *scrambler,
                                                 uint64_t serial, bizid_number *number)
 {

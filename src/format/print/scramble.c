@@ -1,3 +1,8 @@
+/* A scrambled serial must hide the count and still never repeat, so it is encrypted with FF1, which
+ * maps the strings of so many digits one to one onto themselves. FF1 is a Feistel network: it cuts
+ * the digits into two halves, and in each of ten rounds adds to one half a value that AES makes
+ * from the other. Subtracting in the reverse order undoes it. The tweak comes from the counter's
+ * name, so each counter has its own order. P and Q are the standard's names for AES's inputs. */
 #include "format/print/scramble.h"
 
 #include "base/digits.h"
@@ -136,7 +141,8 @@ uint64_t bz_scramble(bz_scrambler *scrambler, const bz_domain *domain, uint64_t 
     }
     bz_domain wide = *domain;
     wide.width = MAX(domain->width, 2);
-    /* Following the cycle until it is back in range permutes the range. */
+    /* FF1 may give 0, or a value past the end. Encrypting again until the value is in range (cycle
+     * walking) keeps the mapping one to one. */
     do {
         serial = bz_ff1(scrambler, &wide, serial, undo);
     } while (serial == 0 || serial >= end);

@@ -34,7 +34,7 @@ typedef struct bz_template_facts {
     bz_unit reset;
     bz_unit finest; /* the finest unit that is printed or counted by */
     bool daily;     /* it resets daily or faster */
-    bool spread;    /* parameters can vary the pattern */
+    bool spread;    /* parameters can vary the stem */
     bool has_tail;  /* parameters can vary the text within one counter */
     bool has_shard; /* many values of a parameter reach one counter */
     bool scrambled;
