@@ -1,7 +1,7 @@
 #include "server/access.h"
 
 #include "base/error.h"
-#include "server/log.h"
+#include "server/telemetry/log.h"
 
 #include <glib.h>
 #include <openssl/crypto.h>

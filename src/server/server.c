@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "server/http/http.h"
-#include "server/log.h"
 #include "server/resp/resp.h"
+#include "server/telemetry/log.h"
 
 #include <signal.h>
 #include <stdio.h>

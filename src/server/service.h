@@ -3,11 +3,11 @@
 #define BZ_SERVER_SERVICE_H
 
 #include "server/access.h"
-#include "server/health.h"
-#include "server/meter.h"
 #include "server/options.h"
 #include "server/pool.h"
 #include "server/query.h"
+#include "server/telemetry/health.h"
+#include "server/telemetry/meter.h"
 
 enum { BZ_HTTP, BZ_RESP, BZ_PROTOCOLS };
 

@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "base/typed.h"
 #include "cli/cli.h"
-#include "server/log.h"
 #include "server/server.h"
+#include "server/telemetry/log.h"
 
 #include <string.h>
 

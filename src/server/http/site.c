@@ -1,6 +1,6 @@
 /* The server's own paths: the page, the OpenAPI document, health and metrics. */
 #include "server/http/routes.h"
-#include "server/metrics.h"
+#include "server/telemetry/metrics.h"
 
 extern const char bz_page_html[], bz_page_css[], bz_page_js[], bz_openapi_json[];
 

@@ -1,6 +1,6 @@
 /* Log lines on standard error, as logfmt: time=… level=… message="…". */
-#ifndef BZ_SERVER_LOG_H
-#define BZ_SERVER_LOG_H
+#ifndef BZ_SERVER_TELEMETRY_LOG_H
+#define BZ_SERVER_TELEMETRY_LOG_H
 
 #include <bizid/bizid.h>
 

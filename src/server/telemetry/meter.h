@@ -1,6 +1,6 @@
 /* What one event loop has done. Only that loop counts, so counting takes no lock. */
-#ifndef BZ_SERVER_METER_H
-#define BZ_SERVER_METER_H
+#ifndef BZ_SERVER_TELEMETRY_METER_H
+#define BZ_SERVER_TELEMETRY_METER_H
 
 #include <bizid/bizid.h>
 #include <glib.h>

@@ -1,9 +1,9 @@
-#include "server/health.h"
+#include "server/telemetry/health.h"
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "server/log.h"
 #include "server/pool.h"
+#include "server/telemetry/log.h"
 
 enum {
     MOMENT_US = 500000,

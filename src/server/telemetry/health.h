@@ -1,6 +1,6 @@
 /* Watches the store from threads of its own, for /readyz and /metrics. */
-#ifndef BZ_SERVER_HEALTH_H
-#define BZ_SERVER_HEALTH_H
+#ifndef BZ_SERVER_TELEMETRY_HEALTH_H
+#define BZ_SERVER_TELEMETRY_HEALTH_H
 
 #include <bizid/bizid.h>
 #include <jansson.h>

@@ -1,5 +1,5 @@
-#ifndef BZ_SERVER_METRICS_H
-#define BZ_SERVER_METRICS_H
+#ifndef BZ_SERVER_TELEMETRY_METRICS_H
+#define BZ_SERVER_TELEMETRY_METRICS_H
 
 #include "server/service.h"
 

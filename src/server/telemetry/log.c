@@ -1,4 +1,4 @@
-#include "server/log.h"
+#include "server/telemetry/log.h"
 
 #include "format/time/zone.h"
 #include "server/text.h"

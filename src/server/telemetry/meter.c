@@ -1,4 +1,4 @@
-#include "server/meter.h"
+#include "server/telemetry/meter.h"
 
 #include <string.h>
 
