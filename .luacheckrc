@@ -3,17 +3,16 @@ max_line_length = 100
 
 -- A script is several files joined (scripts.cmake), so a file's top-level locals are for the later
 -- ones: they are unused where they stand (211), and look like globals where they are used.
-files['src/store/redis/lua'] = {
+files['src/store'] = {
     read_globals = {
         'redis', 'cjson', 'cmsgpack', 'struct', 'KEYS', 'ARGV',
-        'sub', 'format', 'plus', 'repl_id',
-        'COUNTS', 'COUNTS_SIZE', 'HEAD', 'HEAD_SIZE', 'total', 'left',
+        'sub', 'format', 'plus', 'repl_id', 'PROGRESS', 'HEADER', 'HEADER_SIZE', 'ASK',
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
-        'Records', 'Catalog', 'ReplicaSet', 'Check', 'Recovery',
+        'Records', 'Catalog', 'ReplicaSet', 'Check', 'Recovery', 'Upgrade',
     },
     globals = { 'answers' },
     ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/ReplicaSet', '241/Check',
-               '241/Recovery', '211/format', '211/integer', '211/DAY_MS', '211/server_ms', '231/repl_id',
-               '211/COUNTS', '211/COUNTS_SIZE', '211/HEAD', '211/HEAD_SIZE' },
+               '241/Recovery', '241/Upgrade', '211/format', '211/integer', '211/DAY_MS', '211/server_ms',
+               '231/repl_id', '211/PROGRESS', '211/HEADER', '211/HEADER_SIZE' },
 }

@@ -172,8 +172,9 @@ bizid_status bizid_next_integer(bizid_series *series, const bizid_request *reque
 bizid_status bizid_try_next(bizid_series *series, const bizid_request *request,
                             bizid_number *number, bizid_error *error);
 
-/* Takes from 1 to `most` numbers that this process holds, and writes them as bizid_batch_read() does.
- * 0 if there are none, or for any error, which another call will then explain. Never waits. */
+/* Takes from 1 to `most` numbers that this process holds, and writes them as bizid_batch_read()
+ * does. 0 if there are none, or for any error, which another call will then explain. Never waits.
+ */
 size_t bizid_try_read(bizid_series *series, const bizid_request *request, uint64_t most,
                       char separator, char *buffer, size_t size);
 

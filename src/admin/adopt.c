@@ -4,11 +4,13 @@
 #include "admin/records.h"
 #include "admin/report.h"
 #include "admin/tally.h"
-#include "base/error.h"
-#include "catalog/series.h"
-#include "catalog/counter.h"
-#include "client/handle.h"
 #include "base/clock.h"
+#include "base/error.h"
+#include "catalog/counter.h"
+#include "catalog/series.h"
+#include "client/handle.h"
+#include "format/parse/counter_name.h"
+#include "store/redis/redis.h"
 
 typedef struct adoption {
     bz_runtime *runtime;
@@ -39,7 +41,8 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
         return bz_found_note_time(found, state->lookup.now_ms, &state->latest_id_ms, error);
     }
     BZ_TRY(bz_found_check_whole(found, error));
-    bz_counter counter = bz_counter_of(state->definition, &reading->binding, reading->minute);
+    bz_counter_spec counter =
+        bz_counter_spec_of(state->definition, &reading->binding, reading->minute);
     bz_tally_add(&state->tally, state->definition, &counter, reading->serial, reading->serial);
     return BIZID_OK;
 }
@@ -77,7 +80,7 @@ static bizid_status begin(adoption *state, bizid_series *series, const bizid_pai
 {
     int64_t now_ms = bz_now_ms(&series->store->options);
     state->versions = g_ptr_array_new();
-    state->tally = bz_tally_new(now_ms);
+    state->tally = bz_tally_new();
     state->lookup = (bz_lookup){state->versions, hidden, now_ms, note_number, state};
     state->error = error;
     BZ_TRY(bz_runtime_get(series->store, &state->runtime, error));
@@ -91,17 +94,16 @@ static bizid_status begin(adoption *state, bizid_series *series, const bizid_pai
     return find_versions(state, series->catalog, error);
 }
 
-static bizid_status check_counter(const bz_tallied *tallied, const bz_record *stored,
+static bizid_status check_counter(const bz_tallied *tallied, const bz_counter *stored,
                                   bizid_error *error)
 {
-    uint64_t next = tallied->record.next;
+    uint64_t next = tallied->counter.next;
     bool in_block = tallied->lowest < stored->block_end && next > stored->block_first;
-    bool leaves_hole =
-        stored->gapless && stored->ledger_first < stored->next && next > stored->next;
+    bool leaves_hole = bz_leaves_hole(stored, next);
     if (!in_block && !leaves_hole) {
         return BIZID_OK;
     }
-    g_autofree char *label = bz_tallied_label(tallied);
+    g_autofree char *label = bz_counter_label(tallied->definition->template, stored->name);
     if (leaves_hole) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: counter %s has issued numbers already, and raising it would leave a "
@@ -117,13 +119,14 @@ static bizid_status check_counter(const bz_tallied *tallied, const bz_record *st
                    tallied->definition->name, label, stored->block_first, stored->block_end - 1);
 }
 
-static bool compare_with_stored(void *context, const bz_record *stored)
+static bool compare_with_stored(void *context, const bz_record *record)
 {
     adoption *state = context;
+    const bz_counter *stored = &record->counter;
     const bz_tallied *tallied = g_hash_table_lookup(state->tally.counters, stored->name);
     if (tallied) {
         state->status = check_counter(tallied, stored, state->error);
-        state->already_past += stored->next >= tallied->record.next;
+        state->already_past += stored->next >= tallied->counter.next;
     }
     return state->status == BIZID_OK;
 }
@@ -138,12 +141,16 @@ static bizid_status report(const adoption *state, size_t counters, char **json)
 
 static bizid_status finish(adoption *state, char **json, bizid_error *error)
 {
-    BZ_TRY(bz_each_counter(state->runtime, state->tally.shards, compare_with_stored, state, error));
+    bz_scan stored = {BZ_RECORD_COUNTER, state->definition->groups, .visit = compare_with_stored,
+                      .context = state};
+    BZ_TRY(bz_read_records(state->runtime, stored, error));
     BZ_TRY(state->status);
-    g_auto(bz_writer) writer = {.runtime = state->runtime, .mode = BZ_PUT_ADOPT};
-    g_autoptr(GPtrArray) records = bz_records_in_order(state->tally.counters);
-    for (guint i = 0; i < records->len; i++) {
-        BZ_TRY(bz_writer_add(&writer, records->pdata[i], error));
+    g_auto(bz_writer) writer = {.runtime = state->runtime, .rule = bz_rule_adopt};
+    g_autoptr(GPtrArray) all = bz_tally_in_order(&state->tally);
+    for (guint i = 0; i < all->len; i++) {
+        const bz_tallied *tallied = all->pdata[i];
+        BZ_TRY(bz_writer_add(&writer, &(bz_record){BZ_RECORD_COUNTER, .counter = tallied->counter},
+                             error));
     }
     BZ_TRY(bz_writer_flush(&writer, error));
     if (state->definition->scrambler) {
@@ -194,7 +201,7 @@ static bizid_status note_counter(adoption *state, const char *key, const char *v
         return bz_fail(error, BIZID_INVALID, "key \"%s\" holds \"%s\", which is no serial of %s",
                        BZ_SHOWN(key), BZ_SHOWN(value), definition->name);
     }
-    bz_counter counter = bz_counter_of(definition, &binding, MAX(binding.period, 0));
+    bz_counter_spec counter = bz_counter_spec_of(definition, &binding, MAX(binding.period, 0));
     bz_tally_add(&state->tally, definition, &counter, 0, last);
     return BIZID_OK;
 }

@@ -2,9 +2,9 @@
 #include "admin/report.h"
 #include "admin/void.h"
 #include "base/error.h"
+#include "client/handle.h"
 #include "format/parse/counter_name.h"
 #include "issue/request_details.h"
-#include "client/handle.h"
 
 #include <string.h>
 
@@ -34,7 +34,7 @@ typedef struct audit {
 /* One counter's ledger, while it is read. */
 typedef struct ledger {
     audit *whole;
-    const bz_record *counter;
+    const bz_counter *counter;
     char *label;
     uint64_t expected; /* the next serial to account for */
     totals own;
@@ -42,16 +42,16 @@ typedef struct ledger {
 
 /* ---- Choosing counters ---- */
 
-static bool collect_counter(void *context, const bz_record *counter)
+static bool collect_counter(void *context, const bz_record *record)
 {
     audit *whole = context;
+    const bz_counter *counter = &record->counter;
     const bz_template *template = whole->definition->template;
     bool in_period = whole->date < 0 || whole->definition->facts->reset == BZ_NEVER ||
                      (counter->period <= whole->date &&
                       whole->date < bz_template_period_end(template, MAX(counter->period, 0)));
-    if (counter->gapless && counter->ledger_first < counter->next && in_period &&
-        bz_counter_belongs(template, counter->name)) {
-        bz_record kept = bz_record_keep(counter, whole->strings);
+    if (bz_has_entries(counter) && in_period && bz_counter_belongs(template, counter->name)) {
+        bz_counter kept = bz_record_copy(record, whole->strings).counter;
         g_array_append_val(whole->counters, kept);
     }
     return true;
@@ -59,8 +59,8 @@ static bool collect_counter(void *context, const bz_record *counter)
 
 static int compare_counters(const void *left, const void *right)
 {
-    const bz_record *a = left;
-    const bz_record *b = right;
+    const bz_counter *a = left;
+    const bz_counter *b = right;
     return a->period != b->period ? (a->period > b->period ? 1 : -1) : strcmp(a->name, b->name);
 }
 
@@ -80,27 +80,36 @@ static bizid_status bind_given(const audit *whole, const bizid_pair *others, bz_
     return bz_bind(whole->definition->template, (void *)params->data, minute, binding, error);
 }
 
-static bool keep_details(void *details, const bz_record *entry)
+static bizid_status scan_ledger(const audit *whole, const bz_counter *counter,
+                                bool (*visit)(void *context, const bz_record *record),
+                                void *context)
+{
+    bz_scan entries = {
+        BZ_RECORD_ENTRY, .counter = counter->name, counter->ledger_first, counter->next, visit,
+        context};
+    return bz_read_records(whole->runtime, entries, whole->error);
+}
+
+static bool keep_details(void *details, const bz_record *record)
 {
     bz_request_details_clear(details);
-    bz_request_details_read(entry->details, details, NULL);
+    bz_request_details_read(record->entry.details, details, NULL);
     return false;
 }
 
 /* A counter has the given parameters if putting them in its first request leads back to it. */
-static bizid_status has_given_params(audit *whole, const bz_record *counter, bool *has)
+static bizid_status has_given_params(audit *whole, const bz_counter *counter, bool *has)
 {
     *has = !whole->params || !whole->params->name;
     if (*has) {
         return BIZID_OK;
     }
     g_auto(bz_request_details) details = {0};
-    BZ_TRY(BZ_ASK(whole->runtime, entries, counter->shard, counter->name, counter->ledger_first,
-                  counter->next, keep_details, &details, whole->error));
+    BZ_TRY(scan_ledger(whole, counter, keep_details, &details));
     const bizid_pair *others = details.count ? details.params : whole->definition->facts->samples;
     bz_binding binding;
-    *has = bind_given(whole, others, details.count ? details.minute : MAX(counter->period, 0), &binding,
-                      NULL) == BIZID_OK &&
+    *has = bind_given(whole, others, details.count ? details.minute : MAX(counter->period, 0),
+                      &binding, NULL) == BIZID_OK &&
            g_str_equal(binding.name, counter->name);
     return BIZID_OK;
 }
@@ -146,7 +155,8 @@ static void account_for_lost(ledger *book, uint64_t end)
     }
 }
 
-static bizid_status account_for_entry(ledger *book, const bz_record *record, bizid_error *error)
+static bizid_status account_for_entry(ledger *book, const bz_ledger_entry *record,
+                                      bizid_error *error)
 {
     g_auto(bz_request_details) details = {0};
     bz_binding binding;
@@ -155,9 +165,10 @@ static bizid_status account_for_entry(ledger *book, const bz_record *record, biz
     bizid_entry entry = {.state = record->void_details ? "void" : "issued",
                          .key = details.key ? details.key : "",
                          .issued_at_ms = details.issued_at_ms};
-    json_t *void_details = record->void_details ? bz_void_details_read(record->void_details, &entry) : NULL;
+    json_t *void_details =
+        record->void_details ? bz_void_details_read(record->void_details, &entry) : NULL;
     ++*(record->void_details ? &book->own.voided : &book->own.issued);
-    book->expected = record->next;
+    book->expected = record->serial;
     account_for(book, &binding, entry);
     json_decref(void_details);
     return BIZID_OK;
@@ -167,9 +178,9 @@ static bool visit_entry(void *context, const bz_record *record)
 {
     ledger *book = context;
     audit *whole = book->whole;
-    account_for_lost(book, record->next);
+    account_for_lost(book, record->entry.serial);
     if (whole->wanted) {
-        whole->status = account_for_entry(book, record, whole->error);
+        whole->status = account_for_entry(book, &record->entry, whole->error);
     }
     return whole->wanted && whole->status == BIZID_OK;
 }
@@ -182,7 +193,7 @@ static json_t *describe_totals(const char *kind, const char *name, const totals 
                      (json_int_t)sum->lost);
 }
 
-static bizid_status read_ledger(audit *whole, const bz_record *counter, json_t *summaries)
+static bizid_status read_ledger(audit *whole, const bz_counter *counter, json_t *summaries)
 {
     bool chosen = false;
     BZ_TRY(has_given_params(whole, counter, &chosen));
@@ -191,9 +202,7 @@ static bizid_status read_ledger(audit *whole, const bz_record *counter, json_t *
     }
     g_autofree char *label = bz_counter_label(whole->definition->template, counter->name);
     ledger book = {whole, counter, label, .expected = counter->ledger_first};
-    /* A retry goes on from `expected`, so the visitor sees no entry twice. */
-    BZ_TRY(BZ_ASK(whole->runtime, entries, counter->shard, counter->name, book.expected,
-                  counter->next, visit_entry, &book, whole->error));
+    BZ_TRY(scan_ledger(whole, counter, visit_entry, &book));
     BZ_TRY(whole->status);
     account_for_lost(&book, counter->next);
     add_totals(&whole->all, &book.own);
@@ -218,12 +227,12 @@ static bizid_status read_request(audit *whole, const bizid_request *request, biz
     return bind_given(whole, definition->facts->samples, BZ_MINUTE_END / 2, &binding, error);
 }
 
-/* A scan passes over a missing shard, and the audit would look whole without its ledgers. */
+/* A scan passes over what is missing, and the audit would look whole without its ledgers. */
 static bizid_status check_none_missing(bz_runtime *runtime, bizid_error *error)
 {
     g_auto(bz_assessment) assessment = {0};
     BZ_TRY(bz_assess(runtime, &assessment, error));
-    if (assessment.damage.missing) {
+    if (assessment.damage.parts_missing) {
         return bz_fail(error, BIZID_STOPPED,
                        "part of the store is missing, so the audit would be incomplete; run "
                        "\"bizid recover\" first");
@@ -235,7 +244,7 @@ bizid_status bizid_audit(bizid_series *series, const bizid_request *request,
                          bool (*visit)(void *context, const bizid_entry *entry), void *context,
                          char **summary_json, bizid_error *error)
 {
-    g_autoptr(GArray) counters = g_array_new(false, false, sizeof(bz_record));
+    g_autoptr(GArray) counters = g_array_new(false, false, sizeof(bz_counter));
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     audit whole = {.date = -1,
                    .visit = visit,
@@ -248,12 +257,14 @@ bizid_status bizid_audit(bizid_series *series, const bizid_request *request,
     BZ_TRY(bz_series_definition(series, &whole.definition, error));
     BZ_TRY(read_request(&whole, request, error));
     BZ_TRY(check_none_missing(whole.runtime, error));
-    BZ_TRY(bz_each_counter(whole.runtime, BZ_ALL_SHARDS, collect_counter, &whole, error));
+    bz_scan stored = {BZ_RECORD_COUNTER, whole.definition->groups, .visit = collect_counter,
+                      .context = &whole};
+    BZ_TRY(bz_read_records(whole.runtime, stored, error));
     g_array_sort(counters, compare_counters);
 
     json_auto_t *summaries = json_array();
     for (guint i = 0; whole.wanted && i < counters->len; i++) {
-        BZ_TRY(read_ledger(&whole, &g_array_index(counters, bz_record, i), summaries));
+        BZ_TRY(read_ledger(&whole, &g_array_index(counters, bz_counter, i), summaries));
     }
     json_t *summary = describe_totals("series", whole.definition->name, &whole.all);
     json_object_set(summary, "counters", summaries);

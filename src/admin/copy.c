@@ -1,9 +1,9 @@
 /* The target is halted before the source is retired, and resumed only when it is whole. So at no
  * moment can both issue, and an interrupted copy is known by its halted target. */
-#include "admin/copy_mark.h"
 #include "admin/records.h"
 #include "admin/report.h"
 #include "base/error.h"
+#include "catalog/series.h"
 #include "client/handle.h"
 
 #include <string.h>
@@ -28,25 +28,27 @@ static bizid_status open_side(bizid_store *store, side *it, bizid_error *error)
     return BIZID_OK;
 }
 
-static bool note_any(void *any, const bz_record *record)
+static bool note_any(void *any, G_GNUC_UNUSED const bz_record *record)
 {
-    *(bool *)any = !bz_is_copy_mark(record);
-    return bz_is_copy_mark(record);
+    *(bool *)any = true;
+    return false;
 }
 
 static bizid_status check_used(const side *it, bool *used, bizid_error *error)
 {
     *used = it->assessment.entries->len > 0;
-    return *used
-               ? BIZID_OK
-               : BZ_ASK(it->runtime, scan, BZ_ALL_SHARDS, BZ_RECORD_COUNTER, note_any, used, error);
+    return *used ? BIZID_OK
+                 : bz_read_records(it->runtime,
+                                   (bz_scan){BZ_RECORD_COUNTER, .visit = note_any, .context = used},
+                                   error);
 }
 
 static bizid_status check_source(side *source, bizid_error *error)
 {
     BZ_TRY(bz_assess(source->runtime, &source->assessment, error));
     const bz_damage *damage = &source->assessment.damage;
-    if (damage->missing || (!damage->retired && (damage->stopped || damage->catalog_stopped))) {
+    if (damage->parts_missing ||
+        (!damage->retired && (damage->stopped || damage->catalog_stopped))) {
         return bz_fail(error, BIZID_STOPPED,
                        "%s is stopped or not initialised, so its counters cannot be trusted; see "
                        "\"bizid doctor\"",
@@ -69,7 +71,8 @@ static bizid_status check_unfinished(const side *source, side *target, bizid_err
     if (g_str_equal(successor, target->address)) {
         BZ_TRY(bz_assess(target->runtime, &target->assessment, error));
     }
-    if (!damage->stopped || damage->missing || damage->rolled_back || damage->retired) {
+    if (!damage->copy_unfinished || damage->parts_missing || damage->rolled_back ||
+        damage->retired) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s was retired when it was copied to %s, and another copy would repeat "
                        "that store's numbers; use that store, or copy from it",
@@ -80,12 +83,14 @@ static bizid_status check_unfinished(const side *source, side *target, bizid_err
 
 static bizid_status check_suitable(const side *source, const side *target, bizid_error *error)
 {
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->assessment.entries, source->assessment.secret);
+    g_autoptr(bz_catalog) catalog =
+        bz_catalog_new(source->assessment.entries, source->assessment.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     BZ_TRY(bz_catalog_live(catalog, live, error));
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
-    bool same_secret = memcmp(source->assessment.secret, target->assessment.secret, BZ_SECRET_SIZE) == 0;
+    bool same_secret =
+        memcmp(source->assessment.secret, target->assessment.secret, BZ_SECRET_SIZE) == 0;
     for (guint i = 0; !same_secret && i < history->len; i++) {
         const bz_definition *definition = history->pdata[i];
         if (definition->scrambler) {
@@ -96,18 +101,13 @@ static bizid_status check_suitable(const side *source, const side *target, bizid
                            target->address, definition->name);
         }
     }
-    for (guint i = 0; i < live->len; i++) {
-        if (((bz_definition *)live->pdata[i])->settings.mode == BZ_GAPLESS) {
-            return BZ_ASK(target->runtime, check_gapless, error);
-        }
-    }
-    return BIZID_OK;
+    return bz_check_store_suits(target->runtime, live, error);
 }
 
 static bizid_status check_unused(side *target, const bizid_error *refusal, bizid_error *error)
 {
     BZ_TRY(bz_assess(target->runtime, &target->assessment, error));
-    if (target->assessment.damage.missing) {
+    if (target->assessment.damage.parts_missing) {
         return bz_fail(error, BIZID_CONFLICT, "%s", refusal->message);
     }
     bool used = false;
@@ -129,9 +129,9 @@ static bizid_status hand_over(side *source, side *target, bizid_error *error)
     }
     BZ_TRY(check_unused(target, &refusal, error));
     BZ_TRY(check_suitable(source, target, error));
-    BZ_TRY(BZ_ASK(target->runtime, halt, BZ_ALL_SHARDS, error));
+    BZ_TRY(BZ_ASK(target->runtime, halt, BZ_HALT_TO_COPY, error));
     BZ_TRY(check_unused(target, &refusal, error));
-    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_BEGUN, error));
+
     BZ_TRY(BZ_ASK(source->runtime, retire, target->address, error));
     /* Series may have been added, or another copy have come first, up to that moment. */
     BZ_TRY(check_source(source, error));
@@ -149,48 +149,67 @@ typedef struct transfer {
 static bool move_record(void *context, const bz_record *record)
 {
     transfer *state = context;
-    if (bz_is_copy_mark(record)) {
-        return true;
-    }
     state->counters += record->kind == BZ_RECORD_COUNTER;
     state->entries += record->kind == BZ_RECORD_ENTRY;
-    /* A head start that never jumped raises nothing, but would stretch a real floor's period. */
-    if (record->kind != BZ_RECORD_FLOOR || record->next > 0) {
-        state->status = bz_writer_add(&state->writer, record, state->error);
-    }
+    state->status = bz_writer_add(&state->writer, record, state->error);
     return state->status == BIZID_OK;
 }
 
-static bizid_status move_all(const side *source, bz_shards shards, transfer *state)
+/* A store may give one group in many records. */
+static bool gather_group(void *groups, const bz_record *record)
 {
-    /* Floors and marks go last, or they would raise or refuse counters that were there first. */
-    const unsigned kinds[] = {BZ_RECORD_COUNTER, BZ_RECORD_KEY | BZ_RECORD_ENTRY,
-                              BZ_RECORD_FLOOR | BZ_RECORD_PRUNED};
+    bz_record *whole = g_hash_table_lookup(groups, record->group.name);
+    if (!whole) {
+        char *name = g_strdup(record->group.name);
+        whole =
+            g_memdup2(&(bz_record){BZ_RECORD_GROUP, .group = bz_group_named(name)}, sizeof *whole);
+        g_hash_table_insert(groups, name, whole);
+    }
+    bz_group_raise(&whole->group, &record->group);
+    return true;
+}
+
+static bizid_status move_all(const side *source, transfer *state)
+{
+    const bz_record_kind kinds[] = {BZ_RECORD_COUNTER, BZ_RECORD_REQUEST, BZ_RECORD_ENTRY};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        BZ_TRY(BZ_ASK(source->runtime, scan, shards, kinds[i], move_record, state, state->error));
+        BZ_TRY(bz_read_records(source->runtime,
+                               (bz_scan){kinds[i], .visit = move_record, .context = state},
+                               state->error));
         BZ_TRY(state->status);
         BZ_TRY(bz_writer_flush(&state->writer, state->error));
     }
-    return BIZID_OK;
+    /* Groups go last, or their floors and marks would raise or refuse counters that were there
+     * first. */
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    BZ_TRY(bz_read_records(source->runtime,
+                           (bz_scan){BZ_RECORD_GROUP, .visit = gather_group, .context = groups},
+                           state->error));
+    g_autoptr(GList) gathered = g_hash_table_get_values(groups);
+    for (const GList *link = gathered; link; link = link->next) {
+        BZ_TRY(bz_writer_add(&state->writer, link->data, state->error));
+    }
+    return bz_writer_flush(&state->writer, state->error);
 }
 
 static bizid_status fill_target(const side *source, const side *target, char **json,
                                 bizid_error *error)
 {
-    bz_shards shards = target->assessment.damage.stopped;
-    /* Only the caller that halted a shard may resume it, and that may have been an earlier run. */
-    BZ_TRY(BZ_ASK(target->runtime, halt, shards, error));
-    BZ_TRY(bz_assessment_append(&source->assessment, target->assessment.entries->len, target->runtime, error));
-    transfer state = {.writer = {.runtime = target->runtime, .mode = BZ_PUT_RAISE}, .error = error};
-    bizid_status status = move_all(source, shards, &state);
+
+    /* Only the caller that halted a store may resume it, and that may have been an earlier run. */
+    BZ_TRY(BZ_ASK(target->runtime, halt, BZ_HALT_TO_COPY, error));
+    BZ_TRY(bz_assessment_append(&source->assessment, target->assessment.entries->len,
+                                target->runtime, error));
+    transfer state = {.writer = {.runtime = target->runtime, .rule = bz_rule_copy}, .error = error};
+    bizid_status status = move_all(source, &state);
     bz_writer_clear(&state.writer);
     BZ_TRY(status);
-    BZ_TRY(bz_copy_mark_write(target->runtime, BZ_COPY_WHOLE, error));
 
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(source->assessment.entries, source->assessment.secret);
+    g_autoptr(bz_catalog) catalog =
+        bz_catalog_new(source->assessment.entries, source->assessment.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     BZ_TRY(bz_catalog_live(catalog, live, error));
-    BZ_TRY(BZ_ASK(target->runtime, resume, shards, source->assessment.entries, error));
+    BZ_TRY(BZ_ASK(target->runtime, resume, source->assessment.entries, error));
     return bz_report(json_pack("{sI sI sI}", "series", (json_int_t)live->len, "counters",
                                state.counters, "entries", state.entries),
                      json);
@@ -205,8 +224,8 @@ bizid_status bizid_copy(bizid_store *source_store, bizid_store *target_store, ch
     BZ_TRY(open_side(target_store, &target, error));
     BZ_TRY(check_source(&source, error));
     BZ_TRY(source.assessment.damage.retired ? check_unfinished(&source, &target, error)
-                                        : hand_over(&source, &target, error));
-    bz_runtime_revoke(source.runtime, BZ_ALL_SHARDS);
+                                            : hand_over(&source, &target, error));
+    bz_runtime_revoke(source.runtime);
     bizid_status status = fill_target(&source, &target, json, error);
     bz_catalog_invalidate(target_store->catalog);
     if (status != BIZID_OK) {

@@ -59,5 +59,11 @@ bizid_status bizid_forget_replica(bizid_store *store, const char *replica, bizid
     }
     bz_runtime *runtime = NULL;
     BZ_TRY(bz_runtime_get(store, &runtime, error));
+    if (!runtime->backend->ops->forget_replica) {
+        return bz_fail(
+            error, BIZID_NOT_FOUND,
+            "there is no replica %s: the store %s is a file, and only Redis has replicas", replica,
+            runtime->backend->address);
+    }
     return BZ_ASK(runtime, forget_replica, replica, error);
 }

@@ -23,7 +23,7 @@ GHashTable *bz_index_by_group(const GPtrArray *definitions)
     return groups;
 }
 
-void bz_counter_owners(GHashTable *groups, const bz_record *counter, GPtrArray *owners)
+void bz_counter_owners(GHashTable *groups, const bz_counter *counter, GPtrArray *owners)
 {
     g_ptr_array_set_size(owners, 0);
     g_auto(GStrv) ids = g_strsplit(counter->groups, ",", -1);

@@ -8,6 +8,6 @@
 GHashTable *bz_index_by_group(const GPtrArray *definitions);
 
 /* Replaces what is in `owners` with the definitions that can reach the counter. */
-void bz_counter_owners(GHashTable *groups, const bz_record *counter, GPtrArray *owners);
+void bz_counter_owners(GHashTable *groups, const bz_counter *counter, GPtrArray *owners);
 
 #endif

@@ -3,11 +3,11 @@
 #include "admin/groups.h"
 #include "admin/records.h"
 #include "admin/report.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "catalog/series.h"
-#include "format/parse/counter_name.h"
 #include "client/handle.h"
-#include "base/clock.h"
+#include "format/parse/counter_name.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ enum { SHORTEST_MEASURE_MS = 60000, TELLING_AGE_MS = 3600000, TELLING_PERCENT = 
 static const double FORESEEN_MS = 1000.0 * 365 * BZ_DAY_MS;
 
 typedef struct row {
-    bz_record counter; /* it owns its name and skips */
+    bz_counter counter; /* it owns its name and skips */
     bool open;
     uint64_t next; /* within the series' range */
     uint64_t end;
@@ -74,7 +74,7 @@ static void keep_the_first(GArray *rows, size_t limit)
     }
 }
 
-static row row_of(const bz_definition *definition, const bz_record *counter, int64_t now_ms)
+static row row_of(const bz_definition *definition, const bz_counter *counter, int64_t now_ms)
 {
     bz_binding binding;
     uint64_t start = definition->settings.start;
@@ -93,9 +93,10 @@ static row row_of(const bz_definition *definition, const bz_record *counter, int
     return it;
 }
 
-static bool count_counter(void *context, const bz_record *counter)
+static bool count_counter(void *context, const bz_record *record)
 {
     census *all = context;
+    const bz_counter *counter = &record->counter;
     bz_counter_owners(all->groups, counter, all->owners);
     for (guint i = 0; i < all->owners->len; i++) {
         listing *list = g_hash_table_lookup(all->listings, all->owners->pdata[i]);
@@ -206,7 +207,10 @@ static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definition
         g_hash_table_insert(listings, definitions->pdata[i], list);
     }
     census all = {groups, listings, owners, limit, bz_now_ms(&runtime->store->options)};
-    BZ_TRY(bz_each_counter(runtime, BZ_ALL_SHARDS, count_counter, &all, error));
+    const bz_definition *only = definitions->len == 1 ? definitions->pdata[0] : NULL;
+    bz_scan stored = {BZ_RECORD_COUNTER, only ? only->groups : NULL, .visit = count_counter,
+                      .context = &all};
+    BZ_TRY(bz_read_records(runtime, stored, error));
     for (guint i = 0; i < definitions->len; i++) {
         json_array_append_new(series, describe_series(definitions->pdata[i], &all));
     }
@@ -217,8 +221,8 @@ static json_t *describe_store(bz_store *backend, const bz_damage *damage)
 {
     bool stopped = damage->stopped || damage->catalog_stopped || damage->retired;
     bizid_error reason;
-    bz_shards shards = 0;
-    if (stopped && backend->ops->health(backend, &shards, &reason) != BIZID_STOPPED) {
+    unsigned parts = 0;
+    if (stopped && backend->ops->health(backend, &parts, &reason) != BIZID_STOPPED) {
         bz_error_set(&reason, BIZID_STOPPED, "the store has stopped; see \"bizid doctor\"");
     }
     return json_pack("{ss ss ss ss?}", "kind", backend->kind, "address", backend->address, "state",

@@ -3,11 +3,11 @@
 #include "admin/input/lookup.h"
 #include "admin/input/text.h"
 #include "admin/records.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "issue/request_details.h"
 #include "client/handle.h"
-#include "base/clock.h"
+#include "issue/request_details.h"
 
 enum { REASON_BYTES_MAX = 1000 };
 
@@ -16,8 +16,9 @@ typedef struct search {
     const char *other_series; /* one that prints the number, but keeps no ledger */
     const char *series;       /* a gapless one that prints it */
     const bz_found *candidate;
-    bool issued;
-    bz_record entry; /* has a name once one is found */
+    char *issued;  /* the details of the candidate's entry, if it printed this number */
+    char *details; /* of the entry, once one is found */
+    uint64_t serial;
     char counter[BZ_COUNTER_NAME_MAX + 1];
 } search;
 
@@ -31,9 +32,10 @@ json_t *bz_void_details_read(const char *text, bizid_entry *entry)
 }
 
 /* Numbers that differ in a tail, or in a date finer than the reset, share a counter and serial. */
-static bool compare_with_entry(void *context, const bz_record *entry)
+static bool compare_with_entry(void *context, const bz_record *record)
 {
     search *state = context;
+    const bz_ledger_entry *entry = &record->entry;
     const bz_definition *definition = state->candidate->definition;
     g_auto(bz_request_details) details = {0};
     bz_binding binding;
@@ -41,15 +43,16 @@ static bool compare_with_entry(void *context, const bz_record *entry)
         bz_request_details_bind(&details, definition, &binding, NULL) == BIZID_OK) {
         bizid_number issued;
         bizid_number given;
-        bz_layout_print(&binding.layout, definition->scrambler, entry->next, &issued);
-        bz_layout_print(&state->candidate->reading->binding.layout, definition->scrambler, entry->next,
-                      &given);
-        state->issued = g_ascii_strcasecmp(issued.text, given.text) == 0;
+        bz_layout_print(&binding.layout, definition->scrambler, entry->serial, &issued);
+        bz_layout_print(&state->candidate->reading->binding.layout, definition->scrambler,
+                        entry->serial, &given);
+        state->issued =
+            g_ascii_strcasecmp(issued.text, given.text) == 0 ? g_strdup(entry->details) : NULL;
     }
     return false;
 }
 
-static bizid_status consider(void *context, const bz_found *found, bizid_error *error)
+static bizid_status consider_reading(void *context, const bz_found *found, bizid_error *error)
 {
     search *state = context;
     if (found->definition->settings.mode != BZ_GAPLESS) {
@@ -61,24 +64,24 @@ static bizid_status consider(void *context, const bz_found *found, bizid_error *
     uint64_t serial = found->reading->serial;
     state->series = found->definition->name;
     state->candidate = found;
-    state->issued = false;
-    BZ_TRY(BZ_ASK(state->runtime, entries, binding->shard, binding->name, serial, serial + 1,
-                  compare_with_entry, state, error));
-    if (!state->issued) {
+
+    bz_scan entry = {BZ_RECORD_ENTRY, .counter = binding->name, serial,
+                     serial + 1,      compare_with_entry,       state};
+    BZ_TRY(bz_read_records(state->runtime, entry, error));
+    g_autofree char *issued = g_steal_pointer(&state->issued);
+    if (!issued) {
         return BIZID_OK;
     }
-    if (state->entry.name &&
-        (state->entry.next != serial || !g_str_equal(state->counter, binding->name))) {
+    if (state->details &&
+        (state->serial != serial || !g_str_equal(state->counter, binding->name))) {
         return bz_fail(error, BIZID_INVALID,
                        "that number is in more than one ledger; add series=NAME, such as series=%s",
                        state->series);
     }
     g_strlcpy(state->counter, binding->name, sizeof state->counter);
-    state->entry = (bz_record){.kind = BZ_RECORD_ENTRY,
-                               .shard = binding->shard,
-                               .name = state->counter,
-                               .groups = "",
-                               .next = serial};
+    state->serial = serial;
+    g_free(state->details);
+    state->details = g_steal_pointer(&issued);
     return BIZID_OK;
 }
 
@@ -94,19 +97,21 @@ bizid_status bizid_void(bizid_store *store, const char *number, const char *reas
     }
     search state = {0};
     BZ_TRY(bz_runtime_get(store, &state.runtime, error));
-    BZ_TRY(bz_lookup_in_store(store, number, consider, &state, error));
+    bizid_status status = bz_lookup_in_store(store, number, consider_reading, &state, error);
+    g_autofree char *details = state.details;
+    BZ_TRY(status);
     if (!state.series) {
         return bz_fail(error, BIZID_INVALID,
                        "%s belongs to %s, which is not gapless, and so has no ledger to void it in",
                        BZ_SHOWN(number), state.other_series);
     }
-    if (!state.entry.name) {
+    if (!details) {
         return bz_fail(error, BIZID_NOT_FOUND,
                        "%s is not in the ledger of %s; \"bizid audit %s\" lists what was issued",
                        BZ_SHOWN(number), state.series, state.series);
     }
-    g_autofree char *details = bz_json_text(
+    g_autofree char *why = bz_json_text(
         json_pack("{ss sI}", "reason", reason, "at", (json_int_t)bz_now_ms(&store->options)));
-    state.entry.void_details = details;
-    return BZ_ASK(state.runtime, put, BZ_PUT_VOID, &state.entry, 1, NULL, error);
+    bz_record voided = {BZ_RECORD_ENTRY, .entry = {state.counter, state.serial, details, why}};
+    return BZ_ASK(state.runtime, add_records, &voided, 1, error);
 }

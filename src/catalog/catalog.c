@@ -1,9 +1,9 @@
 #include "catalog/catalog.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/typed.h"
 #include "format/template/characters.h"
-#include "base/process.h"
 
 #include <string.h>
 
@@ -59,7 +59,6 @@ static void forget_definition(bizid_series *series)
     if (old) {
         old->superseded = true;
         series->head_started_on = 0;
-        
     }
 }
 
@@ -85,7 +84,7 @@ bz_catalog *bz_catalog_new(const GPtrArray *entries, const uint8_t *secret)
 {
     bz_catalog *catalog = g_new0(bz_catalog, 1);
     bz_fork_lock_init(&catalog->lock);
-catalog->log = g_ptr_array_new();
+    catalog->log = g_ptr_array_new();
     catalog->owned = g_ptr_array_new_with_free_func(entry_free);
     catalog->latest = g_hash_table_new(g_str_hash, g_str_equal);
     catalog->handles = g_hash_table_new(g_str_hash, g_str_equal);
@@ -114,13 +113,13 @@ void bz_catalog_free(bz_catalog *catalog)
     g_ptr_array_unref(catalog->log);
     g_ptr_array_unref(catalog->owned);
     bz_fork_lock_destroy(&catalog->lock);
-g_free(catalog);
+    g_free(catalog);
 }
 
 /* Takes in what was read from `since` on, of which another thread may have added some meanwhile.
  * False if the catalog was replaced during the read. */
 static bool merge_lines(bz_catalog *catalog, unsigned replacements, size_t since, GPtrArray *lines,
-                  const uint8_t *secret)
+                        const uint8_t *secret)
 {
     if (replacements != catalog->replacements) {
         return false;
@@ -216,7 +215,8 @@ static bizid_status refuse_unknown(bz_catalog *catalog, const char *name, bizid_
                    BZ_SHOWN(name));
 }
 
-bizid_status bz_catalog_find(bz_catalog *catalog, const char *name, const bz_definition **definition, bizid_error *error)
+bizid_status bz_catalog_find(bz_catalog *catalog, const char *name,
+                             const bz_definition **definition, bizid_error *error)
 {
     bz_fork_lock_take(&catalog->lock);
     entry *stored = live_entry(catalog, name);
@@ -228,7 +228,8 @@ bizid_status bz_catalog_find(bz_catalog *catalog, const char *name, const bz_def
     return BIZID_OK;
 }
 
-bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition, bizid_error *error)
+bizid_status bz_series_reload(bizid_series *series, const bz_definition **definition,
+                              bizid_error *error)
 {
     bz_catalog *catalog = series->catalog;
     BZ_TRY(bz_catalog_find(catalog, series->name, definition, error));
@@ -243,7 +244,7 @@ bizid_status bz_series_reload(bizid_series *series, const bz_definition **defini
 }
 
 static bizid_status collect_definition(bz_catalog *catalog, entry *stored, GPtrArray *definitions,
-                            bizid_error *error)
+                                       bizid_error *error)
 {
     BZ_TRY(compile_entry(catalog, stored, error));
     g_ptr_array_add(definitions, stored->definition);

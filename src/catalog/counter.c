@@ -70,18 +70,18 @@ uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *bind
     return next < binding->end ? binding->end - next : 0;
 }
 
-bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding,
-                         bz_minute minute)
+bz_counter_spec bz_counter_spec_of(const bz_definition *definition, const bz_binding *binding,
+                                   bz_minute minute)
 {
     const bz_settings *settings = &definition->settings;
     uint64_t headroom = bz_serials_left(definition, binding, 0) / 100;
-    return (bz_counter){
+    return (bz_counter_spec){
         .name = binding->name,
-        .shard = binding->shard,
+
         .groups = definition->groups,
         .period = binding->period,
         .daily = definition->facts->daily,
-        .spread = definition->facts->spread,
+        .many_stems = definition->facts->spread,
         .start = settings->start,
         .end = binding->end,
         .headroom = settings->mode == BZ_GAPLESS ? 0 : CLAMP(headroom, 1, HEADROOM_MAX),
@@ -125,9 +125,10 @@ void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds
     }
 }
 
-bool bz_takes_head_start(const bz_definition *definition)
+bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend)
 {
-    return definition->facts && definition->facts->daily && definition->settings.mode != BZ_GAPLESS;
+    return backend->ops->head_start && definition->facts && definition->facts->daily &&
+           definition->settings.mode != BZ_GAPLESS;
 }
 
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,
@@ -135,6 +136,6 @@ bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, b
 {
     bz_binding binding;
     BZ_TRY(bz_bind(definition->template, definition->facts->samples, minute, &binding, error));
-    bz_counter counter = bz_counter_of(definition, &binding, minute);
+    bz_counter_spec counter = bz_counter_spec_of(definition, &binding, minute);
     return backend->ops->head_start(backend, &counter, error);
 }

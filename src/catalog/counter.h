@@ -24,8 +24,8 @@ bizid_status bz_request_bind(const bz_definition *definition, const bizid_reques
                              int64_t now_seconds, bz_bound_request *bound, bizid_error *error);
 
 /* `binding` was bound at `minute`. The result borrows from `definition` and `binding`. */
-bz_counter bz_counter_of(const bz_definition *definition, const bz_binding *binding,
-                         bz_minute minute);
+bz_counter_spec bz_counter_spec_of(const bz_definition *definition, const bz_binding *binding,
+                                   bz_minute minute);
 
 /* How to get more serials for the binding's counter, for g_free(). */
 char *bz_room_advice(const bz_definition *definition, const bz_binding *binding);
@@ -40,7 +40,7 @@ uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *bind
 /* Notes that the series is in use, and so worth a head start for tomorrow. */
 void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds);
 
-bool bz_takes_head_start(const bz_definition *definition);
+bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend);
 
 /* Lets a daily series' new counters, of the day that holds `minute`, issue at once. */
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,

@@ -12,7 +12,7 @@ typedef struct bz_definition {
     char *name;
     bool bare; /* named by its own template */
     bz_settings settings;
-    char *groups;        /* as in bz_counter */
+    char *groups;          /* as in bz_counter_spec */
     int64_t created_at_ms; /* of a Snowflake series, whose ids are all later */
     /* These are NULL for Snowflake and UUIDv7 series. */
     bz_template *template;

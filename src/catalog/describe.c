@@ -1,10 +1,10 @@
 /* Definitions as people and programs see them. */
-#include "base/error.h"
-#include "catalog/series.h"
-#include "catalog/counter.h"
-#include "client/handle.h"
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/json.h"
+#include "catalog/counter.h"
+#include "catalog/series.h"
+#include "client/handle.h"
 
 enum { PREVIEWED = 3 };
 
@@ -51,7 +51,8 @@ static bizid_status add_first_numbers(const bz_definition *definition, bizid_req
     BZ_TRY(bz_request_bind(definition, &request, now_ms / 1000, &bound, error));
     for (uint64_t i = 0; i < count && i < bz_serials_left(definition, &bound.binding, 0); i++) {
         bizid_number number;
-        bz_layout_print(&bound.binding.layout, definition->scrambler, definition->settings.start + i, &number);
+        bz_layout_print(&bound.binding.layout, definition->scrambler,
+                        definition->settings.start + i, &number);
         json_array_append_new(numbers, json_string(number.text));
     }
     return BIZID_OK;
@@ -70,7 +71,8 @@ static json_t *describe(const bz_definition *definition, int64_t now_ms)
         }
     }
     if (mode == BZ_SNOWFLAKE) {
-        json_object_set_new(object, "ends", bz_json_instant(bz_snowflake_end_ms(&definition->settings), NULL));
+        json_object_set_new(object, "ends",
+                            bz_json_instant(bz_snowflake_end_ms(&definition->settings), NULL));
     }
     json_auto_t *examples = json_array();
     add_first_numbers(definition, (bizid_request){0}, now_ms, 1, examples, NULL);

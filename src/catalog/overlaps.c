@@ -94,12 +94,11 @@ static void add_groups(GPtrArray *groups, const char *list)
 /* A hash of a sample counter's pattern, which widening leaves alone: so a catalog that is rebuilt
  * from an export finds the same groups. */
 static bizid_status found_group(const bz_definition *definition, GPtrArray *groups,
-                                 bizid_error *error)
+                                bizid_error *error)
 {
     bz_binding binding;
     bz_minute any_date = BZ_MINUTE_END / 2;
-    BZ_TRY(
-        bz_bind(definition->template, definition->facts->samples, any_date, &binding, error));
+    BZ_TRY(bz_bind(definition->template, definition->facts->samples, any_date, &binding, error));
     char *id =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, binding.name, (gssize)binding.stem_length);
     id[GROUP_DIGITS] = '\0';

@@ -1,9 +1,9 @@
 #include "catalog/plan.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "catalog/neighbours.h"
 #include "catalog/overlaps.h"
-#include "base/json.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "catalog/series.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "catalog/counter.h"
 #include "client/handle.h"
-#include "base/clock.h"
 
 /* A large apply would pay more for head starts than its first calls could save. */
 enum { HEAD_STARTS_MAX = 16 };
@@ -15,12 +15,12 @@ bizid_status bz_refresh_catalog(bizid_store *store, bizid_error *error)
     return BZ_RETRY(runtime, bz_catalog_read(store->catalog, runtime->backend, error));
 }
 
-static bizid_status check_store_suits(bz_runtime *runtime, const GPtrArray *definitions,
-                                      bizid_error *error)
+bizid_status bz_check_store_suits(bz_runtime *runtime, const GPtrArray *definitions,
+                                  bizid_error *error)
 {
     for (guint i = 0; i < definitions->len; i++) {
         const bz_definition *definition = definitions->pdata[i];
-        if (definition->settings.mode == BZ_GAPLESS) {
+        if (definition->settings.mode == BZ_GAPLESS && runtime->backend->ops->check_gapless) {
             return BZ_ASK(runtime, check_gapless, error);
         }
     }
@@ -35,7 +35,7 @@ static void give_head_starts(bz_runtime *runtime, const GPtrArray *definitions)
     for (guint i = 0; i < definitions->len && definitions->len <= HEAD_STARTS_MAX; i++) {
         const bz_definition *definition = definitions->pdata[i];
         bz_minute minute = 0;
-        if (bz_takes_head_start(definition) &&
+        if (bz_takes_head_start(definition, runtime->backend) &&
             bz_definition_minute(definition, now, &minute, NULL) == BIZID_OK &&
             bz_head_start(definition, runtime->backend, minute, NULL) != BIZID_OK) {
             return;
@@ -69,7 +69,7 @@ static bizid_status try_changes(bz_runtime *runtime, bz_change *changes, size_t 
     BZ_TRY(bz_refresh_catalog(store, error));
     BZ_TRY(
         bz_plan_changes(store->catalog, changes, count, bz_now_ms(&store->options), &plan, error));
-    BZ_TRY(check_store_suits(runtime, plan.definitions, error));
+    BZ_TRY(bz_check_store_suits(runtime, plan.definitions, error));
     if (!dry_run && plan.entries->len > 0) {
         give_head_starts(runtime, plan.definitions);
         bizid_status status =

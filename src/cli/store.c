@@ -64,9 +64,6 @@ static bizid_status open_local(bool named, const bizid_options *options, bizid_s
                         "directory that you can write",
                         state_dir, g_strerror(errno));
     }
-    if (!named && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        cli_note("creating the local store %s; name another with --store or BIZID_STORE", path);
-    }
     return bizid_open(path, options, store, error);
 }
 

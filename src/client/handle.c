@@ -3,12 +3,13 @@
 #include "base/error.h"
 #include "client/maintenance.h"
 #include "issue/issuer.h"
+#include "store/open.h"
 
-void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards)
+void bz_runtime_revoke(bz_runtime *runtime)
 {
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
         if (runtime->issuers[mode] && bz_issuers[mode]->revoke) {
-            bz_issuers[mode]->revoke(runtime->issuers[mode], shards);
+            bz_issuers[mode]->revoke(runtime->issuers[mode]);
         }
     }
     /* Last, so that no cursor takes revoked numbers under the new count. */
@@ -20,9 +21,9 @@ static void on_progress(void *context)
     bz_dispatcher_progress(((bz_runtime *)context)->dispatcher);
 }
 
-static void on_revoked(void *context, bz_shards shards)
+static void on_revoked(void *context)
 {
-    bz_runtime_revoke(context, shards);
+    bz_runtime_revoke(context);
 }
 
 static void on_catalog_replaced(void *context)
@@ -37,7 +38,8 @@ static bizid_status runtime_new(bizid_store *store, const char *address, bz_runt
     runtime->store = store;
     runtime->breaker.options = &store->options;
     bz_listener listener = {on_progress, on_revoked, on_catalog_replaced, runtime};
-    BZ_TRY(bz_store_open(address, &store->options, &listener, &runtime->backend, error));
+    BZ_TRY(bz_store_open(address, &store->options, &listener, &store->memory, &runtime->backend,
+                         error));
     runtime->dispatcher = bz_dispatcher_new(runtime->backend, &runtime->breaker);
     runtime->maintenance = bz_maintenance_new(runtime);
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
@@ -164,6 +166,6 @@ bizid_status bizid_init(bizid_store *store, bool fresh, bizid_error *error)
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     BZ_TRY(BZ_ASK(runtime, init, fresh, NULL, error));
     bz_catalog_invalidate(store->catalog);
-    bz_runtime_revoke(runtime, BZ_ALL_SHARDS);
+    bz_runtime_revoke(runtime);
     return BIZID_OK;
 }

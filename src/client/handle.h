@@ -7,7 +7,7 @@
 /* This process's runtime, which is built if a fork has left it none. */
 bizid_status bz_runtime_get(bizid_store *store, bz_runtime **runtime, bizid_error *error);
 
-/* Drops this process's blocks and leases from those shards. */
-void bz_runtime_revoke(bz_runtime *runtime, bz_shards shards);
+/* Drops this process's blocks and leases. */
+void bz_runtime_revoke(bz_runtime *runtime);
 
 #endif

@@ -1,18 +1,17 @@
 #include "client/maintenance.h"
 
-#include "catalog/counter.h"
-#include "issue/issuer.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "catalog/counter.h"
+#include "issue/issuer.h"
 
 enum {
     HEAD_START_MINUTES = 15, /* before midnight */
     USED_LATELY_HOURS = 96,  /* spans a long weekend */
     FIRST_PRUNE_SECONDS = 30,
-    PRUNE_EVERY_SECONDS = 3600,
-    PRUNE_STEPS = 32,      /* in one second */
-    PRUNE_PAUSE_US = 2000, /* between steps, or callers would wait for them all */
-    ONE_SHOTS_PER_PRUNE = 61
+    PRUNE_EVERY_SECONDS = 60, /* the store says whether anything is due */
+    PRUNE_FOR_US = 900000,    /* of each second, while there is more */
+    PRUNE_PAUSE_US = 2000     /* between steps, which leaves the store to callers */
 };
 
 struct bz_maintenance {
@@ -24,6 +23,7 @@ struct bz_maintenance {
     pthread_cond_t closed;
     bool closing;
     unsigned seconds_to_prune;
+    bool behind; /* with pruning, so it does not rest */
 };
 
 bz_maintenance *bz_maintenance_new(bz_runtime *runtime)
@@ -41,7 +41,7 @@ static void prepare_tomorrow(bz_runtime *runtime, bizid_series *series, int64_t 
 {
     const bz_definition *definition = series->definition;
     bz_minute minute = 0;
-    if (!definition || !bz_takes_head_start(definition) ||
+    if (!definition || !bz_takes_head_start(definition, runtime->backend) ||
         now / 3600 - definition->used_in_hour > USED_LATELY_HOURS ||
         bz_definition_minute(definition, now, &minute, NULL) != BIZID_OK) {
         return;
@@ -53,18 +53,15 @@ static void prepare_tomorrow(bz_runtime *runtime, bizid_series *series, int64_t 
     }
 }
 
-/* Says whether more is left to do. */
-static bool prune(bz_runtime *runtime, int steps)
+/* Takes steps for that long, and at least one. Says whether more is left to do. */
+static bool prune_for(bz_runtime *runtime, int64_t duration_us)
 {
     bz_store *backend = runtime->backend;
-    bool more = true;
-    for (int i = 0; more && i < steps; i++) {
-        if (i > 0) {
-            g_usleep(PRUNE_PAUSE_US);
-        }
-        if (backend->ops->prune(backend, bz_now_ms(&backend->options), &more, NULL) != BIZID_OK) {
-            return false;
-        }
+    int64_t until = g_get_monotonic_time() + duration_us;
+    bool more = false;
+    while (backend->ops->prune(backend, bz_now_ms(&backend->options), &more, NULL) == BIZID_OK &&
+           more && g_get_monotonic_time() < until) {
+        g_usleep(PRUNE_PAUSE_US);
     }
     return more;
 }
@@ -90,14 +87,17 @@ static void maintain(bz_maintenance *maintenance)
         prepare_tomorrow(runtime, series, now);
     }
     if (--maintenance->seconds_to_prune == 0) {
-        maintenance->seconds_to_prune = prune(runtime, PRUNE_STEPS) ? 1 : PRUNE_EVERY_SECONDS;
+        maintenance->behind = prune_for(runtime, PRUNE_FOR_US);
+        maintenance->seconds_to_prune = maintenance->behind ? 1 : PRUNE_EVERY_SECONDS;
     }
 }
 
 /* False once the store is closing. */
-static bool rest(bz_maintenance *maintenance)
+static bool wait_for_next_round(bz_maintenance *maintenance)
 {
-    int64_t until = g_get_monotonic_time() + G_USEC_PER_SEC;
+    int64_t until =
+        g_get_monotonic_time() + G_USEC_PER_SEC - (maintenance->behind ? PRUNE_FOR_US : 0);
+    maintenance->behind = false;
     pthread_mutex_lock(&maintenance->lock);
     while (!maintenance->closing && g_get_monotonic_time() < until) {
         bz_cond_wait_until(&maintenance->closed, &maintenance->lock, until);
@@ -107,9 +107,9 @@ static bool rest(bz_maintenance *maintenance)
     return !closing;
 }
 
-static void *keep(void *maintenance)
+static void *run_thread(void *maintenance)
 {
-    while (rest(maintenance)) {
+    while (wait_for_next_round(maintenance)) {
         maintain(maintenance);
     }
     return NULL;
@@ -118,7 +118,7 @@ static void *keep(void *maintenance)
 void bz_maintenance_start(bz_maintenance *maintenance)
 {
     if (!maintenance->started && !atomic_exchange(&maintenance->started, true)) {
-        maintenance->has_thread = bz_thread_start(&maintenance->thread, keep, maintenance);
+        maintenance->has_thread = bz_thread_start(&maintenance->thread, run_thread, maintenance);
         maintenance->started = maintenance->has_thread;
     }
 }
@@ -138,9 +138,8 @@ void bz_maintenance_free(bz_maintenance *maintenance)
 {
     bz_runtime *runtime = maintenance->runtime;
     if (runtime->store->options.one_shot && bz_dispatcher_round_trips(runtime->dispatcher) > 0 &&
-        g_get_monotonic_time() % ONE_SHOTS_PER_PRUNE == 0 &&
-        bizid_health(runtime->store, NULL) == BIZID_OK) {
-        prune(runtime, 1);
+        runtime->backend->ops->health(runtime->backend, &(unsigned){0}, NULL) == BIZID_OK) {
+        prune_for(runtime, 0);
     }
     pthread_cond_destroy(&maintenance->closed);
     pthread_mutex_destroy(&maintenance->lock);

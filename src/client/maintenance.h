@@ -1,4 +1,5 @@
-/* Background upkeep: following the catalog, preparing tomorrow, maintaining issuers, and pruning. */
+/* Background upkeep: following the catalog, preparing tomorrow, maintaining issuers, and pruning.
+ */
 #ifndef BZ_CLIENT_MAINTENANCE_H
 #define BZ_CLIENT_MAINTENANCE_H
 
@@ -14,7 +15,7 @@ void bz_maintenance_start(bz_maintenance *maintenance);
 /* Ends its thread for good. */
 void bz_maintenance_stop(bz_maintenance *maintenance);
 
-/* One-shot processes share the pruning: now and then, one takes a step as it closes. */
+/* One-shot processes share the pruning: each that has issued takes a step as it closes. */
 void bz_maintenance_free(bz_maintenance *maintenance);
 
 #endif

@@ -25,6 +25,7 @@ struct bizid_store {
     _Atomic uint64_t revocations; /* rises whenever cursors must drop the serials that they hold */
     bizid_options options;
     char *address; /* may hold a password: show the backend's instead */
+    bz_store_memory memory;
     bz_catalog *catalog;
     bz_fork_lock lock;
     GHashTable *warned; /* counters known to be nearly full; under the lock */

@@ -1,9 +1,9 @@
 #include "issue/incr_key.h"
 
-#include "base/error.h"
-#include "issue/call.h"
-#include "client/handle.h"
 #include "base/clock.h"
+#include "base/error.h"
+#include "client/handle.h"
+#include "issue/call.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@ enum { KEY_BYTES_MAX = 250, HEADROOM = 1000, KEEP_DAYS = 400 };
 G_STATIC_ASSERT(1 + KEY_BYTES_MAX * 4 <= BZ_COUNTER_NAME_MAX);
 
 bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1],
-                              bz_counter *counter, bizid_error *error)
+                                 bz_counter_spec *counter, bizid_error *error)
 {
     if (strnlen(key, KEY_BYTES_MAX + 1) > KEY_BYTES_MAX) {
         return bz_fail(error, BIZID_INVALID, "the key \"%.40s...\" is longer than %d bytes", key,
@@ -33,9 +33,9 @@ bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX 
         }
     }
     name[length] = '\0';
-    *counter = (bz_counter){
+    *counter = (bz_counter_spec){
         .name = name,
-        .shard = bz_shard_of(name, length),
+
         .groups = BZ_INCR_GROUP,
         .period = BZ_NO_PERIOD,
         .start = 1,
@@ -77,10 +77,11 @@ static bizid_status start_adding(bz_call *call, const bizid_request *request, bi
                        (int64_t)call->count);
     }
     g_autofree incr_job *self = g_new(incr_job, 1);
-    bz_counter counter;
+    bz_counter_spec counter;
     BZ_TRY(bz_incr_key_counter(request->key, self->name, &counter, error));
     self->call = call;
-    bz_job_init(&self->job, g_str_hash(counter.name), bz_retry_begin(&call->runtime->store->options), on_added);
+    bz_job_init(&self->job, g_str_hash(counter.name),
+                bz_retry_begin(&call->runtime->store->options), on_added);
     self->job.reservation.counter = counter;
     self->job.reservation.count = self->job.reservation.least = call->count;
     bz_dispatch(call->runtime->dispatcher, &g_steal_pointer(&self)->job, false);
@@ -104,52 +105,40 @@ static bizid_status no_such_key(const char *key, bizid_error *error)
     return bz_fail(error, BIZID_NOT_FOUND, "there is no counter with the key \"%s\"", key);
 }
 
-static bool copy_record(void *copy, const bz_record *record)
-{
-    *(bz_record *)copy = *record;
-    return true;
-}
-
 bizid_status bizid_counter_get(bizid_store *store, const char *key, int64_t *value,
                                int64_t *expires_at_ms, bizid_error *error)
 {
     char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter counter;
+    bz_counter_spec counter;
     bz_runtime *runtime = NULL;
     BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
     BZ_TRY(bz_runtime_get(store, &runtime, error));
-    bz_record record = {.kind = BZ_RECORD_FLOOR};
-    BZ_TRY(BZ_ASK(runtime, get, &counter, copy_record, &record, error));
-    if (record.kind != BZ_RECORD_COUNTER) {
+    bz_counter stored;
+    BZ_TRY(BZ_ASK(runtime, get_counter, &counter, &stored, error));
+    if (stored.is_new) {
         return no_such_key(key, error);
     }
     if (value) {
-        *value = (int64_t)(MAX(record.next, 1) - 1);
+        *value = (int64_t)(MAX(stored.next, 1) - 1);
     }
     if (expires_at_ms) {
-        *expires_at_ms = record.ends_at_ms;
+        *expires_at_ms = stored.ends_at_ms;
     }
     return BIZID_OK;
 }
 
-/* `record` comes with its value or expiry. */
-static bizid_status put(bizid_store *store, const char *key, bz_put_mode mode, bz_record record,
-                        bool *found, bizid_error *error)
+static bizid_status update_key(bizid_store *store, const char *key, bz_counter_rule *rule,
+                               uint64_t next, int64_t expires_at_ms, bool *found,
+                               bizid_error *error)
 {
     char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter counter;
+    bz_counter_spec spec;
     bz_runtime *runtime = NULL;
-    BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
+    BZ_TRY(bz_incr_key_counter(key, name, &spec, error));
     BZ_TRY(bz_runtime_get(store, &runtime, error));
-    record.kind = BZ_RECORD_COUNTER;
-    record.shard = counter.shard;
-    record.name = counter.name;
-    record.groups = counter.groups;
-    record.period = counter.period;
-    record.keep_days = counter.keep_days;
-    record.used_at_ms = record.created_at_ms = bz_now_ms(&store->options);
-    record.created_next = record.next;
-    return BZ_ASK(runtime, put, mode, &record, 1, found, error);
+    bz_counter given = bz_counter_at(&spec, next);
+    given.ends_at_ms = expires_at_ms;
+    return BZ_ASK(runtime, update_counters, rule, &given, 1, found, error);
 }
 
 bizid_status bizid_counter_raise(bizid_store *store, const char *key, int64_t value,
@@ -160,9 +149,8 @@ bizid_status bizid_counter_raise(bizid_store *store, const char *key, int64_t va
                        value);
     }
     bool found = false;
-    /* Unlike a plain raise, an adoption is refused by a stopped shard. */
-    BZ_TRY(put(store, key, only_if_new ? BZ_PUT_IF_NEW : BZ_PUT_ADOPT,
-               (bz_record){.next = (uint64_t)value + 1}, &found, error));
+    BZ_TRY(update_key(store, key, only_if_new ? bz_rule_create : bz_rule_adopt, (uint64_t)value + 1,
+                      0, &found, error));
     if (created) {
         *created = !found;
     }
@@ -177,6 +165,6 @@ bizid_status bizid_counter_expire(bizid_store *store, const char *key, int64_t e
                        expires_at_ms);
     }
     bool found = false;
-    BZ_TRY(put(store, key, BZ_PUT_EXPIRY, (bz_record){.ends_at_ms = expires_at_ms}, &found, error));
+    BZ_TRY(update_key(store, key, bz_rule_set_expiry, 0, expires_at_ms, &found, error));
     return found ? BIZID_OK : no_such_key(key, error);
 }

@@ -11,6 +11,6 @@
 /* The name is part of the stored format: "=" and the key, with \xNN for a backslash, a control
  * character, or a byte that is not UTF-8. `counter` borrows it. */
 bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1],
-                              bz_counter *counter, bizid_error *error);
+                                 bz_counter_spec *counter, bizid_error *error);
 
 #endif

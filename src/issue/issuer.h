@@ -26,8 +26,8 @@ typedef struct bz_issuer {
     /* State for each runtime. `open` must be cheap, and `close` comes after every job is done. */
     void *(*open)(bz_runtime *runtime);
     void (*close)(void *state);
-    /* Drops what it holds from those shards. It must not wait. */
-    void (*revoke)(void *state, bz_shards shards);
+    /* Drops what it holds. It must not wait. */
+    void (*revoke)(void *state);
     /* About once a second, in the background, unless the process is one-shot. */
     void (*maintain)(void *state);
 } bz_issuer;

@@ -1,7 +1,7 @@
 /* The calls that ask a series for numbers: each finds the issuer, and hands the request over. */
 #include "base/error.h"
-#include "issue/issuer.h"
 #include "client/handle.h"
+#include "issue/issuer.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,8 @@ static bizid_status find_route(bizid_series *series, const bizid_request *reques
 }
 
 /* A number that needs no waiting. Anything unusual is left for a call to explain. */
-static inline bool take_number(bizid_series *series, const bizid_request *request, bizid_number *number)
+static inline bool take_number(bizid_series *series, const bizid_request *request,
+                               bizid_number *number)
 {
     const bz_definition *definition = series->definition;
     bz_runtime *runtime = series->store->runtime;
@@ -46,9 +47,8 @@ static inline bool take_number(bizid_series *series, const bizid_request *reques
     return issuer->take && issuer->take(runtime, definition, request, number);
 }
 
- static bizid_status wait_for_one(bizid_series *series,
-                                                  const bizid_request *request,
-                                                  bizid_number *number, bizid_error *error)
+static bizid_status wait_for_one(bizid_series *series, const bizid_request *request,
+                                 bizid_number *number, bizid_error *error)
 {
     route to;
     BZ_TRY(find_route(series, request, &to, error));
@@ -62,7 +62,8 @@ static inline bool take_number(bizid_series *series, const bizid_request *reques
 bizid_status bizid_next(bizid_series *series, const bizid_request *request, bizid_number *number,
                         bizid_error *error)
 {
-    return take_number(series, request, number) ? BIZID_OK : wait_for_one(series, request, number, error);
+    return take_number(series, request, number) ? BIZID_OK
+                                                : wait_for_one(series, request, number, error);
 }
 
 bizid_status bizid_next_integer(bizid_series *series, const bizid_request *request, int64_t *serial,

@@ -74,20 +74,16 @@ static bizid_status start_call(bz_call *call, const bizid_request *request, bizi
 
     bz_job_init(&self->job, self->bound.binding.hash, bz_retry_begin(options), on_reserved);
     bz_reservation *reservation = &self->job.reservation;
-    reservation->counter = bz_counter_of(call->definition, &self->bound.binding, self->bound.minute);
+    reservation->counter =
+        bz_counter_spec_of(call->definition, &self->bound.binding, self->bound.minute);
     reservation->purpose = gapless ? BZ_FOR_LEDGER : BZ_FOR_NUMBERS;
     reservation->count = reservation->least = call->count;
     if (request->key) {
-        BZ_TRY(bz_request_key_attach(reservation, &self->bound, request, bz_now_ms(options), error));
+        BZ_TRY(
+            bz_request_key_attach(reservation, &self->bound, request, bz_now_ms(options), error));
     }
     bz_dispatch(call->runtime->dispatcher, &g_steal_pointer(&self)->job, bz_call_is_awaited(call));
     return BIZID_OK;
-}
-
-static bool read_value(void *next, const bz_record *record)
-{
-    *(uint64_t *)next = record->next;
-    return true;
 }
 
 static bizid_status peek_number(bz_runtime *runtime, const bz_definition *definition,
@@ -97,14 +93,15 @@ static bizid_status peek_number(bz_runtime *runtime, const bz_definition *defini
     bz_bound_request bound;
     int64_t now = bz_now_seconds(&runtime->store->options);
     BZ_TRY(bz_request_bind(definition, request, now, &bound, error));
-    bz_counter counter = bz_counter_of(definition, &bound.binding, bound.minute);
-    uint64_t next = 0;
-    BZ_TRY(BZ_ASK(runtime, get, &counter, read_value, &next, error));
-    if (bz_serials_left(definition, &bound.binding, next) == 0) {
+    bz_counter_spec counter = bz_counter_spec_of(definition, &bound.binding, bound.minute);
+    bz_counter stored;
+    BZ_TRY(BZ_ASK(runtime, get_counter, &counter, &stored, error));
+    if (bz_serials_left(definition, &bound.binding, stored.next) == 0) {
         bz_explain_exhaustion(definition, &bound.binding, 0, 1, error);
         return BIZID_EXHAUSTED;
     }
-    bz_layout_print(&bound.binding.layout, definition->scrambler, MAX(next, counter.start), number);
+    bz_layout_print(&bound.binding.layout, definition->scrambler, MAX(stored.next, counter.start),
+                    number);
     return BIZID_OK;
 }
 

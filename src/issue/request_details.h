@@ -25,13 +25,15 @@ typedef struct bz_request_details {
 char *bz_request_details_text(const bz_request_details *details);
 
 /* Clear `details` afterwards. */
-bizid_status bz_request_details_read(const char *text, bz_request_details *details, bizid_error *error);
+bizid_status bz_request_details_read(const char *text, bz_request_details *details,
+                                     bizid_error *error);
 void bz_request_details_clear(bz_request_details *details);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_request_details, bz_request_details_clear)
 
 /* The binding as it was then, even if the serial has been widened since. Print from it with the
  * definition's scrambler. */
-bizid_status bz_request_details_bind(const bz_request_details *details, const bz_definition *definition, bz_binding *binding,
-                           bizid_error *error);
+bizid_status bz_request_details_bind(const bz_request_details *details,
+                                     const bz_definition *definition, bz_binding *binding,
+                                     bizid_error *error);
 
 #endif

@@ -20,7 +20,7 @@ static bool is_fit(const char *key)
 
 /* Part of the stored format. No part can hold a line feed, so the parts cannot run together. */
 bizid_status bz_request_key_digest(const char *scope, const char *key, const char **digest,
-                           bizid_error *error)
+                                   bizid_error *error)
 {
     if (!is_fit(key)) {
         return bz_fail(error, BIZID_INVALID,
@@ -35,7 +35,8 @@ bizid_status bz_request_key_digest(const char *scope, const char *key, const cha
     return BIZID_OK;
 }
 
-bizid_status bz_request_key_attach(bz_reservation *reservation, const bz_bound_request *bound, const bizid_request *request, int64_t now_ms, bizid_error *error)
+bizid_status bz_request_key_attach(bz_reservation *reservation, const bz_bound_request *bound,
+                                   const bizid_request *request, int64_t now_ms, bizid_error *error)
 {
     g_autofree char *params = bz_params_canonical(bound->definition->template, request->params);
     g_autofree char *scope =
@@ -59,7 +60,8 @@ bizid_status bz_request_key_attach(bz_reservation *reservation, const bz_bound_r
     return BIZID_OK;
 }
 
-bizid_status bz_request_key_replay(const bz_reservation *reservation, bz_bound_request *bound, bizid_error *error)
+bizid_status bz_request_key_replay(const bz_reservation *reservation, bz_bound_request *bound,
+                                   bizid_error *error)
 {
     g_auto(bz_request_details) details = {0};
     BZ_TRY(bz_request_details_read(reservation->earlier_details, &details, error));

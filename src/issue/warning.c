@@ -1,7 +1,7 @@
 #include "issue/warning.h"
 
-#include "format/parse/counter_name.h"
 #include "catalog/counter.h"
+#include "format/parse/counter_name.h"
 
 #include <inttypes.h>
 
@@ -22,10 +22,11 @@ static bool is_news(bizid_store *store, const bz_binding *binding)
     return news;
 }
 
-void bz_warn_if_nearly_full(const bz_runtime *runtime, const bz_bound_request *bound, const bz_reservation *reserved)
+void bz_warn_if_nearly_full(const bz_runtime *runtime, const bz_bound_request *bound,
+                            const bz_reservation *reserved)
 {
     const bz_definition *definition = bound->definition;
-unsigned percent = definition->settings.warn_at;
+    unsigned percent = definition->settings.warn_at;
     uint64_t capacity = bz_serials_left(definition, &bound->binding, 0);
     uint64_t threshold = capacity / 100 * percent + (capacity % 100 * percent + 99) / 100;
     uint64_t used_before = reserved->first - definition->settings.start;
@@ -33,8 +34,8 @@ unsigned percent = definition->settings.warn_at;
     if (percent == 0 || used < threshold) {
         return;
     }
-    /* One-shot processes remember nothing, so only the one that crosses the threshold speaks. Others
-     * also notice a counter that an adoption or a skip carried past it. */
+    /* One-shot processes remember nothing, so only the one that crosses the threshold speaks.
+     * Others also notice a counter that an adoption or a skip carried past it. */
     bizid_store *store = runtime->store;
     if (store->options.one_shot ? used_before >= threshold : !is_news(store, &bound->binding)) {
         return;

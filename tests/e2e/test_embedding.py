@@ -47,7 +47,6 @@ def test_a_kill_skips_no_invoice(bizid, store):
     assert bizid("next", "invoice", "--key", "new") == ["INV000051"]
 
 
-@pytest.mark.xfail(reason="the second run repeats three")
 def test_two_runs_near_the_largest_serial(embedded):
     start = 9223372036854775000
     embedded("adopt", "{seq}", start)
@@ -59,7 +58,6 @@ def test_two_runs_near_the_largest_serial(embedded):
     assert numbers == [str(start + n) for n in range(1, 11)]
 
 
-@pytest.mark.xfail(reason="closing the file drops SQLite's locks")
 def test_a_program_reads_its_own_store_file(bizid, store, program):
     """Closing any descriptor of a file drops all of a process's classic locks on it."""
     numbers = [program("next", "invoice", "a")]
@@ -88,7 +86,6 @@ def lose(bizid, store, program, how):
 
 
 @pytest.mark.parametrize("how", ["deleted", "replaced", "overwritten", "restored"])
-@pytest.mark.xfail(reason="the handle takes whatever file is there")
 def test_a_handle_remembers_its_store(bizid, store, program, how):
     lose(bizid, store, program, how)
     for where in ["in_child"], [], ["in_child"], []:
@@ -97,7 +94,6 @@ def test_a_handle_remembers_its_store(bizid, store, program, how):
     assert os.listdir(store.parent) == ([] if how == "deleted" else ["store.db"])
 
 
-@pytest.mark.xfail(reason="the handle takes whatever file is there")
 def test_a_handle_goes_on_once_a_backup_is_recovered(bizid, store, program):
     lose(bizid, store, program, "restored")
     assert program("next", "order") == "stopped"
@@ -115,7 +111,6 @@ def test_a_child_shares_no_serial_with_its_parent(program):
 
 
 @pytest.mark.parametrize("waiting", [False, True], ids=["idle", "with a call waiting"])
-@pytest.mark.xfail(reason="fork waits for the call that is waiting")
 def test_fork_does_not_wait_for_a_held_store(bizid, store, program, waiting):
     program("burst", "order", 3)
     with held(store):
@@ -125,7 +120,6 @@ def test_fork_does_not_wait_for_a_held_store(bizid, store, program, waiting):
     assert program("next", "invoice", "a") == "INV000001"
 
 
-@pytest.mark.xfail(reason="its threads outlive its code")
 def test_the_library_is_unloaded_with_a_store_open(bizid, program):
     def is_safe():
         """The library's code stays, or no thread is left to run it."""

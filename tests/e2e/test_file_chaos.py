@@ -85,7 +85,6 @@ def site(bizid):
         worker.kill()
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_random_faults(bizid, site):
     chance, numbers = random.Random(SEED), []
     site.wait_for_work()

@@ -28,7 +28,6 @@ def draw_invoices(server, keys):
     return [server.next("invoice", f"key={key}")[0] for key in keys]
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_at_rest_the_store_is_one_file(bizid, store):
     with serving(bizid) as server:
         assert server.next("order") + draw_invoices(server, "a") == ["SO000001", "INV000001"]
@@ -40,7 +39,6 @@ def test_at_rest_the_store_is_one_file(bizid, store):
 
 @pytest.mark.parametrize("request_", [["order"], ["fast"], ["invoice", "--key", "a"]],
                          ids=lambda words: words[0])
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_a_number_is_synced_before_it_is_printed(bizid, store, request_):
     result, trace = traced(bizid, [f"--trace=write,{WRITES},{SYNCS}"], "next", *request_)
     assert result.returncode == 0, result.stderr
@@ -54,7 +52,6 @@ def test_a_store_that_sqlite_holds_is_unavailable(bizid, store):
     assert bizid("next", "order") == ["SO000001"]
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_a_store_that_is_moved_after_a_kill_goes_on(bizid, store):
     with serving(bizid) as server:
         server.next("order", "count=500")
@@ -65,7 +62,6 @@ def test_a_store_that_is_moved_after_a_kill_goes_on(bizid, store):
     assert bizid("next", "invoice", "--key", "new") == ["INV000021"]
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_neighbours_are_deleted_under_two_servers(bizid, store):
     def draw(server):
         return [number for _ in range(100) for number in server.next("order")]
@@ -79,7 +75,6 @@ def test_neighbours_are_deleted_under_two_servers(bizid, store):
             assert draw_invoices(first, "a") + draw_invoices(second, "b") == invoices(1, 2)
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_a_backup_is_restored_after_a_kill(bizid, store):
     bizid("next", "invoice", "--key", "old")
     backup = store.read_bytes()
@@ -111,14 +106,12 @@ def assert_goes_on_after_the_cut(bizid, store):
     assert sql(store, "PRAGMA integrity_check") == ["ok"]
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_a_cut_commit_with_its_journal(bizid, store):
     for _ in cut_commits(bizid, store):
         assert_goes_on_after_the_cut(bizid, store)
         assert not store.with_name("store.db-journal").exists()
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_a_cut_commit_without_its_journal(bizid, store):
     for _ in cut_commits(bizid, store):
         remove_neighbours(store)
@@ -130,7 +123,6 @@ def test_a_cut_commit_without_its_journal(bizid, store):
             assert "damaged" in bizid.fails(1, "next", "invoice", "--key", "other")
 
 
-@pytest.mark.xfail(reason="format 1 keeps its commits in a log beside the file")
 def test_the_journal_of_a_cut_commit_is_not_played_over_a_backup(bizid, store):
     bizid("next", "invoice", "--key", "old")
     backup = store.read_bytes()
@@ -142,7 +134,6 @@ def test_the_journal_of_a_cut_commit_is_not_played_over_a_backup(bizid, store):
         assert sql(store, "PRAGMA integrity_check") == ["ok"]
 
 
-@pytest.mark.xfail(reason="each name gets its own lock")
 def test_a_store_with_two_names_is_refused(bizid, store):
     other = store.with_name("other.db")
     os.link(store, other)
@@ -153,14 +144,12 @@ def test_a_store_with_two_names_is_refused(bizid, store):
 
 
 @pytest.mark.parametrize("umask, mode", [(0o022, 0o600), (0o002, 0o660)], ids=["022", "002"])
-@pytest.mark.xfail(reason="the mode lets everyone read")
 def test_other_users_can_neither_read_nor_lock_a_new_store(embedded, umask, mode):
     embedded("next", "N{seq}", umask=umask)
     assert {path.stat().st_mode & 0o777 for path in embedded.directory.glob("numbers*")} == {mode}
 
 
 @pytest.mark.parametrize("command", ["status", "doctor", "series list", "next order"])
-@pytest.mark.xfail(reason="it creates a store in silence")
 def test_reading_a_mistyped_path_creates_nothing(embedded, command):
     result = embedded.run(*command.split())
     assert f"there is no store at {embedded.env['BIZID_STORE']}" in result.stderr
@@ -168,7 +157,6 @@ def test_reading_a_mistyped_path_creates_nothing(embedded, command):
 
 
 @pytest.mark.parametrize("command", ["next N{seq}", "series add n N{seq}"])
-@pytest.mark.xfail(reason="it creates a store in silence")
 def test_writing_to_a_new_path_says_so_once(embedded, command):
     first, second = embedded.run(*command.split()), embedded.run(*command.split())
     assert (first.returncode, second.returncode) == (0, 0)
@@ -184,7 +172,6 @@ def doctor_on(bizid, magic):
     return result.returncode
 
 
-@pytest.mark.xfail(reason="it approves overlayfs, FUSE and CIFS")
 def test_doctor_objects_to_file_systems_that_forget_or_are_shared(bizid, store):
     unsafe = {"overlayfs": 0x794C7630, "fuse": 0x65735546, "cifs": 0xFF534D42, "smb2": 0xFE534D42,
               "nfs": 0x6969, "tmpfs": 0x01021994}
@@ -193,7 +180,6 @@ def test_doctor_objects_to_file_systems_that_forget_or_are_shared(bizid, store):
         dict.fromkeys(unsafe, 1) | dict.fromkeys(safe, 0))
 
 
-@pytest.mark.xfail(reason="it reads all under one lock")
 def test_doctor_reads_in_short_steps(bizid, large):
     result, trace = traced(bizid, ["--trace=pread64,fcntl", "-P", large], "doctor")
     assert result.returncode == 0, result.stderr
@@ -230,7 +216,6 @@ def assert_a_new_shops_skip_is_listed(bizid):
         ("1", str(serial - 1), "recovery")]
 
 
-@pytest.mark.xfail(reason="the skip is not recorded")
 def test_a_new_shops_skip_is_listed_on_a_file(embedded):
     assert_a_new_shops_skip_is_listed(embedded)
 

@@ -45,6 +45,7 @@ def test_adopt_tells_parameters_from_numbers(embedded):
 
 def test_progress_shows_on_a_terminal_only(embedded):
     numbers = "".join(f"N{serial}\n" for serial in range(1, 60001))
+    embedded("init")
     assert embedded.run("adopt", "N{seq}", "-", input=numbers).stderr == ""
     screen, terminal = pty.openpty()
     embedded("adopt", "N{seq}", "-", input=numbers, stderr=terminal)

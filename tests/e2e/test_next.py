@@ -91,6 +91,7 @@ def test_bad_input_is_named_and_uses_nothing(embedded, arguments, named):
 
 
 def test_a_typo_in_a_template_is_pointed_at(embedded):
+    embedded("init")
     message, template, pointer = embedded.fails(2, "next", "SO{sqe:5}").splitlines()
     assert "{seq:5}" in message
     assert template[pointer.index("^"):].startswith("{sqe")

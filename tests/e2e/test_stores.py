@@ -81,6 +81,8 @@ def test_passwords_work_and_never_show(bizid, tmp_path):
 
 
 def test_doctor_has_findings(each_store):
-    findings = each_store.json("doctor", "--strict")["findings"]
+    findings = each_store.json("doctor")["findings"]
+    # The tests' own folder may be in memory, or in a container's layer.
+    assert {each["topic"] for each in findings if each["level"] == "problem"} <= {"persistence"}
     page = " ".join(" ".join(each_store("doctor")).split())
     assert findings and all(finding["message"] in page for finding in findings)

@@ -7,7 +7,6 @@ from command import ROOT
 from files import RENAMES, WRITES, assert_upgraded, cut_upgrades, unpack
 from test_formats import assert_whole
 
-pytestmark = pytest.mark.xfail(reason="there is no format 2 yet")
 FIRST_USE = "next", "order", "shop=UPGRADE", "--date", "2024-01-01"
 
 

@@ -62,6 +62,7 @@ def test_two_dashes_end_the_flags(embedded):
 
 @pytest.mark.parametrize("text", [b"\x1b[2J", b"\xc2\x9b2J", b"a\rb", b"a\nb", b"\xff"])
 def test_control_characters_never_reach_the_terminal(embedded, text):
+    embedded("init")
     for arguments in ([text], ["next", text], ["next", "{a}-{seq}", b"a=" + text], ["parse", text]):
         assert embedded.fails(2, *arguments).removesuffix("\n").isprintable()
 

@@ -27,7 +27,6 @@ def root():
     assert os.geteuid() == 0, "this test needs root"
 
 
-@pytest.mark.xfail(reason="it is accepted")
 def test_a_store_that_is_a_mount_point_is_refused(bizid):
     new_store(bizid)
     (bizid.directory / "inside").mkdir()
@@ -39,7 +38,6 @@ def test_a_store_that_is_a_mount_point_is_refused(bizid):
 
 
 @pytest.mark.parametrize("kind", ["tmpfs", "overlay"])
-@pytest.mark.xfail(reason="it approves overlayfs")
 def test_doctor_objects_to_a_throwaway_layer(bizid, kind):
     store = new_store(bizid)
     script = "mkdir layer && mount -t tmpfs none layer && cp data/store.db layer"
@@ -54,7 +52,6 @@ def test_doctor_objects_to_a_throwaway_layer(bizid, kind):
     assert "has a problem" in result.stderr
 
 
-@pytest.mark.xfail(reason="each change of boot id counts as a crash")
 def test_containers_with_two_boot_ids_skip_nothing(bizid):
     new_store(bizid)
     (bizid.directory / "boot").write_text(f"{uuid.uuid4()}\n")
@@ -63,7 +60,6 @@ def test_containers_with_two_boot_ids_skip_nothing(bizid):
         assert [each("next", "order") for each in [first, second] * 10] == orders(1, 20)
 
 
-@pytest.mark.xfail(reason="counters that were never synced are trusted")
 def test_a_volume_drops_and_returns_with_no_reboot(root, bizid):
     def mounted(image):
         return after(f"mount -o loop {image} volume", "-m")
@@ -99,7 +95,6 @@ def restore_for_nobody(store):
     os.chown(store, NOBODY, NOBODY)
 
 
-@pytest.mark.xfail(reason="root leaves a lock file")
 def test_roots_command_does_not_lock_the_owner_out(owned):
     bizid, store = owned
     define(bizid)
@@ -117,7 +112,6 @@ def test_roots_killed_command_does_not_lock_the_owner_out(owned):
     assert numbers and numbers == sorted(set(numbers))
 
 
-@pytest.mark.xfail(reason="root leaves a lock file")
 def test_roots_upgrade_keeps_the_owner(owned):
     bizid, store = owned
     unpack(ROOT / "tests" / "formats" / "1" / "embedded", store)

@@ -84,7 +84,6 @@ def ask(server, series, query=""):
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])
-@pytest.mark.xfail(reason="there is no format 2 yet")
 def test_upgrade_after_the_old_server_ends(bizid, old, ending):
     with serving(old) as server:
         from_block = work(server)
@@ -94,7 +93,6 @@ def test_upgrade_after_the_old_server_ends(bizid, old, ending):
     assert bizid("next", "invoice", "--key", "last") == ["INV000007"]
 
 
-@pytest.mark.xfail(reason="there is no format 2 yet")
 def test_upgrade_under_an_idle_old_server(bizid, old):
     with serving(old) as server:
         from_block = work(server)
@@ -112,7 +110,6 @@ def test_upgrade_under_an_idle_old_server(bizid, old):
     assert bizid("next", "invoice", "--key", "last") == ["INV000007"]
 
 
-@pytest.mark.xfail(reason="there is no format 2 yet")
 def test_upgrade_under_a_busy_old_server(bizid, old):
     numbers, keys = [], {}
 
@@ -132,7 +129,6 @@ def test_upgrade_under_a_busy_old_server(bizid, old):
 
 
 @pytest.mark.parametrize("old", ["file"], indirect=True)
-@pytest.mark.xfail(reason="there is no format 2 yet")
 def test_what_the_old_build_issues_after_a_killed_upgrade_is_kept(bizid, old):
     store = Path(old.env["BIZID_STORE"])
     contents, outcomes = store.read_bytes(), set()

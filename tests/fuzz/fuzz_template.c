@@ -24,7 +24,8 @@ static void print_and_read_back(const bz_template *compiled, bz_minute minute)
     }
     bizid_number number;
     bz_layout_print(&binding.layout, scrambler, 1, &number);
-    g_assert_true(g_utf8_validate(number.text, -1, NULL) && g_utf8_validate(binding.name, -1, NULL));
+    g_assert_true(g_utf8_validate(number.text, -1, NULL) &&
+                  g_utf8_validate(binding.name, -1, NULL));
     g_assert_null(strchr("*=!", binding.name[0]));
     g_assert_true(bz_counter_belongs(compiled, binding.name));
     g_free(bz_counter_label(compiled, binding.name));

@@ -11,8 +11,9 @@ static bool behind_host(const shard *shard, const recollection *memory, int repl
     if (memory->repl_id == repl_id && memory->count > shard->count) {
         return true;
     }
-    int reached = memory->confirmed_repl_id == shard->repl_id ? shard->count
-                                                          : shard->left_at[memory->confirmed_repl_id];
+    int reached = memory->confirmed_repl_id == shard->repl_id
+                      ? shard->count
+                      : shard->left_at[memory->confirmed_repl_id];
     return memory->confirmed_count > reached;
 }
 
@@ -53,8 +54,7 @@ static decide judge_restarted(const replica_set *replica_set, const sighting *se
     return server->was_replica || failed_over || unpersisted ? STOP : RESTARTED;
 }
 
-static decide judge(const shard *shard, const sighting *server, const recollection *memory,
-                     int now)
+static decide judge(const shard *shard, const sighting *server, const recollection *memory, int now)
 {
     const replica_set *replica_set = &shard->replica_set;
     if (memory && behind_host(shard, memory, server->repl_id)) {

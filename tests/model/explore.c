@@ -44,11 +44,11 @@ static const struct {
     int weight;
     int percent_of_stories;
 } ACTIONS[] = {
-    {draw, 4, 70},      {call, 8, 100},        {begin_errand, 3, 60}, {continue_errand, 3, 60},
-    {attach, 2, 80},    {replicate, 2, 80},    {detach, 2, 60},       {pass_time, 2, 60},
-    {save, 1, 40},      {reboot, 1, 50},       {crash, 1, 15},        {start, 2, 50},
-    {fail_over, 2, 80}, {demote, 2, 60},       {change_repl_id, 1, 15},      {wipe, 1, 10},
-    {back_up, 1, 30},   {restore_file, 1, 20}, {restore_live, 1, 20}, {prune_counter, 1, 10},
+    {draw, 4, 70},      {call, 8, 100},        {begin_errand, 3, 60},   {continue_errand, 3, 60},
+    {attach, 2, 80},    {replicate, 2, 80},    {detach, 2, 60},         {pass_time, 2, 60},
+    {save, 1, 40},      {reboot, 1, 50},       {crash, 1, 15},          {start, 2, 50},
+    {fail_over, 2, 80}, {demote, 2, 60},       {change_repl_id, 1, 15}, {wipe, 1, 10},
+    {back_up, 1, 30},   {restore_file, 1, 20}, {restore_live, 1, 20},   {prune_counter, 1, 10},
     {recover, 2, 30},
 };
 

@@ -48,8 +48,9 @@ static shard *open_shard(const world *world, node *server)
 {
     shard *shard = &server->memory.shard;
     const recollection *memory = memory_of(world);
-    bool as_last_seen = !memory || (memory->recovered == shard->recovered &&
-                                    memory->repl_id == shard->repl_id && memory->count <= shard->count);
+    bool as_last_seen =
+        !memory || (memory->recovered == shard->recovered && memory->repl_id == shard->repl_id &&
+                    memory->count <= shard->count);
     bool running = shard->exists && !shard->stopped && shard->repl_id == server->memory.repl_id;
     return takes_writes(server) && running && as_last_seen ? shard : NULL;
 }

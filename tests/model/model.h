@@ -1,6 +1,6 @@
-/* A model of one shard on three servers. counters.c, replica set.c and replication id.c follow the Redis store's
- * scripts of the same names, hosts.c is its confirmation, and servers.c is Redis and its faults.
- * There is no network: a partition or a lag is a step that is not taken for a while. */
+/* A model of one shard on three servers. counters.c, replica set.c and replication id.c follow the
+ * Redis store's scripts of the same names, hosts.c is its confirmation, and servers.c is Redis and
+ * its faults. There is no network: a partition or a lag is a step that is not taken for a while. */
 #ifndef MODEL_H
 #define MODEL_H
 
@@ -183,8 +183,8 @@ action draw, call, begin_errand, continue_errand, run_errand, prune_counter, rec
 void create_store(world *world, bool in_use);
 
 /* servers.c */
-action pass_time, replicate, attach, detach, save, crash, start, reboot, fail_over, demote, change_repl_id,
-    wipe, back_up, restore_file, restore_live;
+action pass_time, replicate, attach, detach, save, crash, start, reboot, fail_over, demote,
+    change_repl_id, wipe, back_up, restore_file, restore_live;
 void create_servers(world *world, unsigned choices);
 void isolate_for_recovery(world *world);
 

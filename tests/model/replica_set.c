@@ -4,9 +4,9 @@
 replica_set new_replica_set(const sighting *server)
 {
     return (replica_set){.primary_run = server->run,
-                  .node = server->node,
-                  .epoch = server->epoch,
-                  .disk = server->persists};
+                         .node = server->node,
+                         .epoch = server->epoch,
+                         .disk = server->persists};
 }
 
 /* Leases are judged as of the sighting, since the primary may have been deposed after it. */
@@ -46,7 +46,8 @@ static void enrol(shard *shard, const sighting *server, int now)
 static void begin_leases(replica_set *replica_set, int now)
 {
     replica_set->releasing = 0;
-    for (member *replica = replica_set->replicas; replica < replica_set->replicas + RUNS; replica++) {
+    for (member *replica = replica_set->replicas; replica < replica_set->replicas + RUNS;
+         replica++) {
         if (replica->listed && !replica->seen) {
             replica->seen = now;
         }
@@ -84,7 +85,8 @@ void confirm(shard *shard, int count)
     if (count <= shard->confirmed || count > shard->count || count < shard->since) {
         return;
     }
-    for (member *replica = shard->replica_set.replicas; replica < shard->replica_set.replicas + RUNS; replica++) {
+    for (member *replica = shard->replica_set.replicas;
+         replica < shard->replica_set.replicas + RUNS; replica++) {
         replica->ready |= replica->listed && replica->enrolled_at <= count;
     }
     shard->confirmed = count;

@@ -57,7 +57,8 @@ static bool can_continue(const node *replica, const node *source)
 static bool hides_failback(const world *world, int index)
 {
     const shard *shard = &world->nodes[index].memory.shard;
-    return !shard->stopped && shard->replica_set.node == index && shard->replica_set.epoch < world->epoch;
+    return !shard->stopped && shard->replica_set.node == index &&
+           shard->replica_set.epoch < world->epoch;
 }
 
 void attach(world *world, int first, int second)
@@ -238,7 +239,8 @@ void restore_file(world *world, int first, int second)
     }
 }
 
-/* A host remembers the count under one replication id only, so this is not combined with failovers. */
+/* A host remembers the count under one replication id only, so this is not combined with failovers.
+ */
 void restore_live(world *world, int first, int second)
 {
     (void)second;

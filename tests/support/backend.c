@@ -9,9 +9,9 @@ static void on_progress(void *context)
     sem_post(&((backend *)context)->progress);
 }
 
-static void on_revoked(void *context, bz_shards shards)
+static void on_revoked(void *context)
 {
-    ((backend *)context)->revoked |= shards;
+    ((backend *)context)->revoked = true;
 }
 
 static void on_catalog_replaced(G_GNUC_UNUSED void *context)
@@ -24,9 +24,9 @@ backend *backend_open(site *place)
     self->place = place;
     sem_init(&self->progress, 0, 0);
     bz_listener listener = {on_progress, on_revoked, on_catalog_replaced, self};
-    assert_int_equal(
-        bz_store_open(place->address, &place->options, &listener, &self->store, &self->error),
-        BIZID_OK);
+    assert_int_equal(bz_store_open(place->address, &place->options, &listener, &self->memory,
+                                   &self->store, &self->error),
+                     BIZID_OK);
     return self;
 }
 
@@ -53,27 +53,15 @@ int backend_tear_down(void **state)
     return 0;
 }
 
-bz_counter backend_counter(const char *name)
+bz_counter_spec backend_counter(const char *name)
 {
-    return (bz_counter){.name = name,
-                        .shard = 3,
-                        .groups = "a1",
-                        .period = BZ_NO_PERIOD,
-                        .start = 1,
-                        .end = 100000,
-                        .headroom = 1000};
-}
+    return (bz_counter_spec){.name = name,
 
-bz_record backend_record(const bz_counter *counter, uint64_t next)
-{
-    return (bz_record){.kind = BZ_RECORD_COUNTER,
-                       .shard = counter->shard,
-                       .name = counter->name,
-                       .groups = counter->groups,
-                       .period = counter->period,
-                       .next = next,
-                       .ends_at_ms = counter->ends_at_ms,
-                       .keep_days = counter->keep_days};
+                             .groups = "a1",
+                             .period = BZ_NO_PERIOD,
+                             .start = 1,
+                             .end = 100000,
+                             .headroom = 1000};
 }
 
 void backend_reserve_all(backend *self, bz_reservation *reservations, size_t count)
@@ -109,7 +97,7 @@ bz_reservation backend_reserve(backend *self, bz_reservation reservation)
     return reservation;
 }
 
-uint64_t backend_take(backend *self, bz_counter counter, uint64_t count)
+uint64_t backend_take(backend *self, bz_counter_spec counter, uint64_t count)
 {
     bz_reservation got =
         backend_reserve(self, (bz_reservation){.counter = counter, .count = count});
@@ -120,32 +108,53 @@ uint64_t backend_take(backend *self, bz_counter counter, uint64_t count)
     return got.first;
 }
 
-static bool keep_record(void *context, const bz_record *record)
+bz_counter backend_get(backend *self, bz_counter_spec counter)
 {
-    bz_record *kept = context;
-    *kept = *record;
-    kept->name = kept->groups = kept->skips = NULL;
+    bz_counter found;
+    BACKEND_MUST(self, get_counter, &counter, &found);
+    return found;
+}
+
+bool backend_update(backend *self, bz_counter_rule *rule, bz_counter given)
+{
+    bool existed = false;
+    BACKEND_MUST(self, update_counters, rule, &given, 1, &existed);
+    return existed;
+}
+
+void backend_scan(backend *self, bz_scan scan)
+{
+    BACKEND_MUST(self, scan, &scan);
+    bz_scan_clear(&scan);
+}
+
+static bool count_record(void *count, G_GNUC_UNUSED const bz_record *record)
+{
+    ++*(unsigned *)count;
     return true;
 }
 
-bz_record backend_get(backend *self, bz_counter counter)
+unsigned backend_count(backend *self, bz_record_kind kind, const char *groups)
 {
-    bz_record record = {0};
-    BACKEND_MUST(self, get, &counter, keep_record, &record);
-    return record;
+    unsigned count = 0;
+    backend_scan(self, (bz_scan){kind, groups, .visit = count_record, .context = &count});
+    return count;
 }
 
 bool backend_describe(void *text, const bz_record *record)
 {
-    g_string_append_printf(text, "%s %" G_GUINT64_FORMAT " %s %s;", record->name, record->next,
-                           record->details ? record->details : "-",
-                           record->void_details ? record->void_details : "-");
+    const bz_request_record *request = &record->request;
+    bz_ledger_entry shown = record->kind == BZ_RECORD_ENTRY
+                                ? record->entry
+                                : (bz_ledger_entry){request->key, request->first, request->details};
+    g_string_append_printf(text, "%s %" G_GUINT64_FORMAT " %s %s;", shown.counter, shown.serial,
+                           shown.details, shown.void_details ? shown.void_details : "-");
     return true;
 }
 
-bz_counter backend_daily(const char *name, int day)
+bz_counter_spec backend_daily(const char *name, int day)
 {
-    bz_counter counter = backend_counter(name);
+    bz_counter_spec counter = backend_counter(name);
     counter.period = day * BZ_MINUTES_PER_DAY;
     counter.daily = true;
     counter.ends_at_ms = YEAR_2000_MS + (day + 1) * BZ_DAY_MS;
@@ -158,22 +167,14 @@ void backend_go_to_day(backend *self, int day)
     self->place->now_ms = YEAR_2000_MS + day * BZ_DAY_MS + 1000;
 }
 
-void backend_prune_on_day(backend *self, int day)
+void backend_prune(backend *self, int64_t now_ms)
 {
-    backend_go_to_day(self, day);
     for (bool more = true; more;) {
-        BACKEND_MUST(self, prune, self->place->now_ms, &more);
+        BACKEND_MUST(self, prune, now_ms, &more);
     }
 }
 
-bizid_status backend_try_one(backend *self, bz_counter counter)
+bizid_status backend_try_one(backend *self, bz_counter_spec counter)
 {
     return backend_reserve(self, (bz_reservation){.counter = counter, .count = 1}).status;
-}
-
-bool backend_put(backend *self, bz_put_mode mode, bz_record record)
-{
-    bool found = false;
-    BACKEND_MUST(self, put, mode, &record, 1, &found);
-    return found;
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_BACKEND_H
 #define TESTS_SUPPORT_BACKEND_H
 
-#include "store/store.h"
+#include "store/open.h"
 #include "support/site.h"
 
 #include <semaphore.h>
@@ -17,7 +17,8 @@ typedef struct backend {
     site *place;
     bz_store *store;
     sem_t progress;
-    _Atomic bz_shards revoked;
+    bz_store_memory memory;
+    _Atomic bool revoked;
     bizid_error error; /* of the last call */
 } backend;
 
@@ -38,16 +39,15 @@ int backend_set_up(void **state);
 int backend_tear_down(void **state);
 #define BACKEND_TEST(name) cmocka_unit_test_setup_teardown(name, backend_set_up, backend_tear_down)
 
-/* A five-digit counter that never resets, on shard 3 and in group "a1". */
-bz_counter backend_counter(const char *name);
+/* A five-digit counter that never resets, in group "a1". */
+bz_counter_spec backend_counter(const char *name);
 
 /* The same, of the `day`th day from 2000, and kept for 35 days. */
-bz_counter backend_daily(const char *name, int day);
+bz_counter_spec backend_daily(const char *name, int day);
 void backend_go_to_day(backend *self, int day);
-void backend_prune_on_day(backend *self, int day);
 
-/* A record of that counter. */
-bz_record backend_record(const bz_counter *counter, uint64_t next);
+/* Until nothing more is due. */
+void backend_prune(backend *self, int64_t now_ms);
 
 /* Passes them again while any is not ready. */
 void backend_reserve_all(backend *self, bz_reservation *reservations, size_t count);
@@ -56,17 +56,18 @@ void backend_reserve_all(backend *self, bz_reservation *reservations, size_t cou
 bz_reservation backend_reserve(backend *self, bz_reservation reservation);
 
 /* The first of `count` serials. */
-uint64_t backend_take(backend *self, bz_counter counter, uint64_t count);
+uint64_t backend_take(backend *self, bz_counter_spec counter, uint64_t count);
 
-bizid_status backend_try_one(backend *self, bz_counter counter);
+bizid_status backend_try_one(backend *self, bz_counter_spec counter);
 
-/* Whether the record existed. */
-bool backend_put(backend *self, bz_put_mode mode, bz_record record);
+/* Whether the counter existed. */
+bool backend_update(backend *self, bz_counter_rule *rule, bz_counter given);
+bz_counter backend_get(backend *self, bz_counter_spec counter);
 
-/* Without its strings; its kind is 0 if there is neither the counter nor a floor. */
-bz_record backend_get(backend *self, bz_counter counter);
+void backend_scan(backend *self, bz_scan scan);
+unsigned backend_count(backend *self, bz_record_kind kind, const char *groups);
 
-/* A visitor that adds "name serial note void_note;" to a GString. */
+/* A visitor that adds "name serial details void_details;" to a GString, for a request or entry. */
 bool backend_describe(void *text, const bz_record *record);
 
 #endif

@@ -53,10 +53,10 @@ static bizid_status read_catalog(bz_store *store, size_t since, GPtrArray *entri
                : real->read_catalog(store, since, entries, secret, error);
 }
 
-static bizid_status head_start(bz_store *store, const bz_counter *counter, bizid_error *error)
+static bizid_status head_start(bz_store *store, const bz_counter_spec *counter, bizid_error *error)
 {
     faults.head_start_period = counter->period;
-    return real->head_start(store, counter, error);
+    return real->head_start ? real->head_start(store, counter, error) : BIZID_OK;
 }
 
 void faults_install(host *self)
@@ -78,5 +78,5 @@ void faults_progress(void)
 
 void faults_revoke(void)
 {
-    backend->listener.revoked(backend->listener.context, BZ_ALL_SHARDS);
+    backend->listener.revoked(backend->listener.context);
 }

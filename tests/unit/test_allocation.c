@@ -1,11 +1,9 @@
 /* Drawing a number from a block allocates nothing. */
 #include "support/host.h"
 
-
 enum { NUMBERS = 2000, WARM_UP = 100 };
 
 static _Atomic unsigned allocations;
-
 
 static void count(void)
 {
@@ -37,18 +35,17 @@ __attribute__((visibility("default"))) void *calloc(size_t members, size_t size)
 }
 #endif
 
-
-
 static void a_block_allocates_nothing(void **state)
 {
-host *self = *state;
-allocations = 0;
-    bizid_series *series = host_define(self, "s", HOST_ORDER, BIZID_PAIRS({"mode", "block"}, {"block", "50000"}));
+    host *self = *state;
+    allocations = 0;
+    bizid_series *series =
+        host_define(self, "s", HOST_ORDER, BIZID_PAIRS({"mode", "block"}, {"block", "50000"}));
     assert_true(allocations > 0);
     const bizid_request *request = HOST_SHOP("DGDA010");
     bizid_cursor *cursor = NULL;
     const bizid_number *number = NULL;
-    
+
     HOST_MUST(self, bizid_cursor_open(series, request, &cursor, &self->error));
     for (int i = -WARM_UP; i < NUMBERS; i++) {
         if (i == 0) {
@@ -56,7 +53,6 @@ allocations = 0;
         }
         HOST_MUST(self, bizid_next(series, request, &self->number, &self->error));
         HOST_MUST(self, bizid_cursor_next(cursor, &number, &self->error));
-        
     }
     /* The background thread allocates a little each second. */
     assert_in_range(allocations, 0, NUMBERS / 10);

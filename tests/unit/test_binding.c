@@ -1,4 +1,6 @@
+#include "base/hash.h"
 #include "format/parse/counter_name.h"
+#include "store/records.h"
 #include "support/templates.h"
 
 #define APRIL OPTIONS(.fiscal_start = "04-01")
@@ -79,13 +81,15 @@ static void names_labels_and_shards_are_fixed(void **state)
          "24-25/##", NULL, APRIL},
         {"K{seq:3}", "K#|hour|2024-05-20T09:00", "K### (2024-05-20T09:00)", NULL,
          OPTIONS(.reset = "hour", .allow_repeats = true)},
+        {"A{seq}|2024", "A#\\|2024", "A#|2024", NULL},
         {"{u:shard10}{seq:2}{u:tail2}", "7#", "7##??", BIZID_PAIRS({"u", "1237"})},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(bz_template) compiled = template_of(cases[i].text, cases[i].options);
         bz_binding binding = binding_of(compiled, cases[i].params, "2024-05-20T09:30");
         assert_string_equal(binding.name, cases[i].name);
-        assert_int_equal(binding.shard, bz_shard_of(binding.name, binding.stem_length));
+        assert_int_equal(bz_placement(binding.name),
+                         bz_hash_text(binding.name, binding.stem_length) >> 58);
         g_autofree char *label = bz_counter_label(compiled, binding.name);
         assert_string_equal(label, cases[i].label);
         assert_int_equal(bz_counter_belongs(compiled, cases[0].name), i == 0);
@@ -95,7 +99,7 @@ static void names_labels_and_shards_are_fixed(void **state)
     bizid_number number;
     bz_layout_print(&binding.layout, test_scrambler(), 1, &number);
     assert_string_equal(number.text, "SO2024010120610205");
-    assert_int_equal(binding.shard, 62);
+    assert_int_equal(bz_placement(binding.name), 62);
 }
 
 static void what_prints_alike_counts_together(void **state)
@@ -109,7 +113,7 @@ static void what_prints_alike_counts_together(void **state)
     assert_string_equal(first.name, second.name);
     assert_string_equal(first.name, third.name);
     assert_string_not_equal(first.name, later.name);
-    assert_int_equal(first.shard, later.shard);
+    assert_int_equal(bz_placement(first.name), bz_placement(later.name));
     assert_int_equal(later.period, minute_of("2024-02-01"));
 
     g_autofree char *canonical = bz_params_canonical(one, BIZID_PAIRS({"b", " y"}, {"a", "x"}));
@@ -123,7 +127,8 @@ static void shards_fill_evenly(void **state)
     unsigned counts[SHARDS] = {0};
     for (int i = 0; i < SHARDS * EACH; i++) {
         g_autofree char *shop = g_strdup_printf("%d", i);
-        counts[binding_of(compiled, BIZID_PAIRS({"shop", shop}), DAY).shard]++;
+        bz_binding binding = binding_of(compiled, BIZID_PAIRS({"shop", shop}), DAY);
+        counts[bz_placement(binding.name)]++;
     }
     for (int shard = 0; shard < SHARDS; shard++) {
         assert_in_range(counts[shard], EACH * 3 / 4, EACH * 5 / 4);
@@ -159,8 +164,7 @@ static void bad_parameters_are_named(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         bz_binding binding;
         bizid_error error;
-        assert_int_equal(bz_bind(compiled, cases[i].params, 0, &binding, &error),
-                         BIZID_INVALID);
+        assert_int_equal(bz_bind(compiled, cases[i].params, 0, &binding, &error), BIZID_INVALID);
         assert_mentions(error.message, cases[i].mentions);
     }
 }
@@ -198,7 +202,7 @@ static void assert_printers_agree(const bz_layout *layout, uint64_t first, uint6
     char buffer[BIZID_NUMBER_MAX + 1];
     size_t size = 0;
     while ((size = bz_layout_print_run(layout, test_scrambler(), &first, end, '\n', buffer,
-                                     sizeof buffer))) {
+                                       sizeof buffer))) {
         g_string_append_len(bulk, buffer, (gssize)size);
     }
     assert_string_equal(bulk->str, expected->str);

@@ -1,7 +1,6 @@
 /* Moving a whole store, from each kind to the other. */
-#include "admin/copy_mark.h"
-#include "support/operator.h"
 #include "client/handle.h"
+#include "support/operator.h"
 
 static host *open_other_kind(const host *source)
 {
@@ -95,13 +94,11 @@ static void an_unfit_target_leaves_the_source_issuing(void **state)
 
 static const bz_store_ops *real_operations;
 
-static bizid_status put_then_fail(bz_store *store, bz_put_mode mode, const bz_record *records,
-                                  size_t count, bool *found, bizid_error *error)
+static bizid_status update_then_fail(bz_store *store, bz_counter_rule *rule,
+                                     const bz_counter *given, size_t count, bool *existed,
+                                     bizid_error *error)
 {
-    if (bz_is_copy_mark(records)) {
-        return real_operations->put(store, mode, records, count, found, error);
-    }
-    real_operations->put(store, mode, records, count / 2, found, error);
+    real_operations->update_counters(store, rule, given, count / 2, existed, error);
     *error = (bizid_error){BIZID_FAILED, "the disk is full"};
     return BIZID_FAILED;
 }
@@ -118,7 +115,7 @@ static void an_interrupted_copy_is_run_again(void **state)
     real_operations = runtime->backend->ops;
     static bz_store_ops failing;
     failing = *real_operations;
-    failing.put = put_then_fail;
+    failing.update_counters = update_then_fail;
     runtime->backend->ops = &failing;
     HOST_REFUSES(source, copy(source, target), BIZID_FAILED, "run again: the disk is full");
 

@@ -8,12 +8,11 @@ enum { BUSY = 200000, BLOCK = 1000000, DAY = 86400 };
 
 static _Atomic time_t days_ahead;
 
-
 /* The library's own calls come here.  */
 time_t time(time_t *timer)
 {
     g_assert_null(timer);
-    
+
     return g_get_real_time() / G_USEC_PER_SEC + days_ahead * DAY;
 }
 
@@ -92,7 +91,7 @@ int main(void)
         HOST_TEST(every_number_is_printed_in_full),
         HOST_TEST(a_busy_cursor_follows_the_date_at_once),
         HOST_TEST(a_child_leaves_a_busy_cursors_chunk_to_its_parent),
-        
+
     };
     return HOST_RUN(SITE_FILE, tests);
 }

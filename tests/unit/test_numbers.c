@@ -138,8 +138,12 @@ static void a_forgotten_day_is_refused(void **state)
     host_reopen(self);
     bizid_series *series = define(self, "D{yyyyMMdd}{seq:4}", NULL);
     bz_store *backend = self->store->runtime->backend;
-    for (bool more = true; more;) {
-        HOST_MUST(self, backend->ops->prune(backend, self->place->now_ms, &more, &self->error));
+    /* The store believes only the time that it sees pass. */
+    for (int hours_ago = 40 * 24; hours_ago >= 0; hours_ago -= 12) {
+        int64_t then_ms = self->place->now_ms - hours_ago * (BZ_DAY_MS / 24);
+        for (bool more = true; more;) {
+            HOST_MUST(self, backend->ops->prune(backend, then_ms, &more, &self->error));
+        }
     }
     assert_string_equal(host_next(self, series, DATED("2024-01-01")), "invalid");
     assert_string_equal(host_peek(self, series, DATED("2024-01-01")), "invalid");

@@ -1,5 +1,7 @@
+#include "base/hash.h"
 #include "format/parse/counter_name.h"
 #include "format/parse/parse.h"
+#include "store/records.h"
 #include "support/templates.h"
 
 #define ORDER "SO{shop:7}{yyyyMMdd}{seq:5}"
@@ -161,7 +163,9 @@ static bool assert_same_counter_and_serial(void *context, const bz_reading *read
 {
     const issued *original = context;
     assert_string_equal(reading->binding.name, original->binding.name);
-    assert_int_equal(reading->binding.shard, original->binding.shard);
+    const bz_binding *bound = &original->binding;
+    assert_int_equal(bz_placement(bound->name),
+                     bz_hash_text(bound->name, bound->stem_length) >> 58);
     assert_int_equal(reading->binding.period, original->binding.period);
     assert_int_equal(reading->serial, original->number.serial);
     return true;
@@ -180,7 +184,8 @@ static void assert_round_trip(const bz_template *compiled, GRand *random)
     issued original;
     bz_minute minute = g_rand_int_range(random, 100 * BZ_DAY_MINUTES, BZ_MINUTE_END);
     assert_int_equal(bz_bind(compiled, params, minute, &original.binding, NULL), BIZID_OK);
-    uint64_t serial = (g_rand_int(random) >> g_rand_int_range(random, 0, 32)) % original.binding.end;
+    uint64_t serial =
+        (g_rand_int(random) >> g_rand_int_range(random, 0, 32)) % original.binding.end;
     bz_layout_print(&original.binding.layout, test_scrambler(), serial, &original.number);
 
     bz_parser parser = {compiled, test_scrambler(), params, minute_of("2024-05-20")};

@@ -1,4 +1,4 @@
-/* What store/store.h promises of all but ledgers, held against every store. */
+/* What store/store.h promises of all but ledgers and pruning, held against every store. */
 #include "support/backend.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@ enum { DAY = BZ_MINUTES_PER_DAY };
 static void counters_rise_apart_and_are_shared(void **state)
 {
     backend *self = *state;
-    assert_int_equal(backend_get(self, backend_counter("A#")).kind, 0);
+    assert_true(backend_get(self, backend_counter("A#")).is_new);
     assert_int_equal(backend_take(self, backend_counter("A#"), 1), 1);
     assert_int_equal(backend_take(self, backend_counter("A#"), 5000), 2);
     assert_int_equal(backend_take(self, backend_counter("单号 \"'|#"), 1), 1);
@@ -17,8 +17,8 @@ static void counters_rise_apart_and_are_shared(void **state)
     backend_close(other);
     assert_int_equal(backend_take(self, backend_counter("A#"), 1), 5003);
 
-    bz_record record = backend_get(self, backend_counter("A#"));
-    assert_int_equal(record.kind, BZ_RECORD_COUNTER);
+    bz_counter record = backend_get(self, backend_counter("A#"));
+    assert_false(record.is_new);
     assert_int_equal(record.next, 5004);
     assert_true(record.ceiling >= record.next);
     assert_int_equal(record.created_next, 1);
@@ -27,8 +27,8 @@ static void counters_rise_apart_and_are_shared(void **state)
 
 static void a_batch_is_served_in_order_and_fails_singly(void **state)
 {
-    bz_counter far = backend_counter("B#");
-    far.shard = BZ_SHARDS - 1;
+    bz_counter_spec far = backend_counter("B#");
+
     bz_reservation batch[] = {{.counter = backend_counter("A#"), .count = 2},
                               {.counter = far, .count = 100000},
                               {.counter = backend_counter("A#"), .count = 3}};
@@ -41,7 +41,7 @@ static void a_batch_is_served_in_order_and_fails_singly(void **state)
 
 static void start_raises_only_on_success(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     counter.start = 57;
     assert_int_equal(backend_take(*state, counter, 1), 57);
     assert_int_equal(backend_take(*state, counter, 1), 58);
@@ -57,7 +57,7 @@ static void start_raises_only_on_success(void **state)
 
 static void exhaustion_uses_nothing(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     counter.end = 10000;
     backend_take(*state, counter, 9996);
     bz_reservation got = backend_reserve(*state, (bz_reservation){.counter = counter, .count = 5});
@@ -73,12 +73,12 @@ static void exhaustion_uses_nothing(void **state)
 
 static void serials_are_exact_to_the_last(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     counter.end = BZ_SERIAL_END;
-    backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, 201605131024011015));
+    backend_update(*state, bz_rule_copy, bz_counter_at(&counter, 201605131024011015));
     assert_int_equal(backend_take(*state, counter, BZ_RESERVE_MAX), 201605131024011015);
     assert_int_equal(backend_take(*state, counter, 1), 202605131024011015);
-    backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, INT64_MAX - 1));
+    backend_update(*state, bz_rule_copy, bz_counter_at(&counter, INT64_MAX - 1));
     assert_int_equal(backend_take(*state, counter, 1), INT64_MAX - 1);
     assert_int_equal(backend_take(*state, counter, 1), INT64_MAX);
     assert_int_equal(backend_try_one(*state, counter), BIZID_EXHAUSTED);
@@ -87,11 +87,11 @@ static void serials_are_exact_to_the_last(void **state)
 
 static void single_steps_carry_into_the_billions(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     counter.end = BZ_SERIAL_END;
     const uint64_t billions[] = {1000000000, 9007200000000000, 9223372036000000000};
     for (size_t i = 0; i < G_N_ELEMENTS(billions); i++) {
-        backend_put(*state, BZ_PUT_RAISE, backend_record(&counter, billions[i] - 5));
+        backend_update(*state, bz_rule_copy, bz_counter_at(&counter, billions[i] - 5));
         for (uint64_t serial = billions[i] - 5; serial < billions[i] + 5; serial++) {
             assert_int_equal(backend_take(*state, counter, 1), serial);
             assert_int_equal(backend_get(*state, counter).next, serial + 1);
@@ -101,11 +101,11 @@ static void single_steps_carry_into_the_billions(void **state)
 
 static void new_bounds_hold_for_a_busy_counter(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     for (uint64_t serial = 1; serial < 10; serial++) {
         assert_int_equal(backend_take(*state, counter, 1), serial);
     }
-    bz_counter narrow = counter;
+    bz_counter_spec narrow = counter;
     narrow.end = 10;
     assert_int_equal(backend_try_one(*state, narrow), BIZID_EXHAUSTED);
     counter.start = 20;
@@ -129,10 +129,7 @@ static void a_key_replays_for_a_day(void **state)
     g_free(again.earlier_details);
     assert_int_equal(backend_take(self, asked.counter, 1), 1);
 
-    backend_prune_on_day(self, 103);
-    g_autoptr(GString) keys = g_string_new("");
-    BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_KEY, backend_describe, keys);
-    assert_string_equal(keys->str, "");
+    self->place->now_ms += 1000;
     assert_int_equal(backend_reserve(self, asked).first, 2);
 }
 
@@ -140,9 +137,9 @@ static void keys_replay_on_busy_and_new_counters(void **state)
 {
     backend *self = *state;
     backend_go_to_day(self, 10);
-    bz_counter busy = backend_daily("A#|10", 10);
-    bz_counter fresh = backend_daily("B#|10", 10);
-    bz_counter other = backend_daily("C#|10", 10);
+    bz_counter_spec busy = backend_daily("A#|8", 10);
+    bz_counter_spec fresh = backend_daily("A#|9", 10);
+    bz_counter_spec other = backend_daily("A#|10", 10);
     assert_int_equal(backend_take(self, busy, 2), 1);
     assert_int_equal(backend_take(self, other, 2), 1);
     const bz_reservation asked[] = {
@@ -169,14 +166,14 @@ static void keys_replay_on_busy_and_new_counters(void **state)
 
 static void blocks_are_remembered(void **state)
 {
-    bz_counter counter = backend_counter("A#");
+    bz_counter_spec counter = backend_counter("A#");
     backend_take(*state, counter, 4);
     assert_int_equal(backend_get(*state, counter).block_end, 0);
     bz_reservation block = {.counter = counter, .purpose = BZ_FOR_BLOCK, .count = 10};
     backend_reserve(*state, block);
     backend_reserve(*state, block);
     backend_take(*state, counter, 1);
-    bz_record record = backend_get(*state, counter);
+    bz_counter record = backend_get(*state, counter);
     assert_int_equal(record.block_first, 5);
     assert_int_equal(record.block_end, 25);
 }
@@ -190,36 +187,36 @@ static void a_lease_keeps_only_its_own_headroom(void **state)
     for (uint64_t i = 0; i < 3; i++) {
         assert_int_equal(backend_reserve(*state, lease).first, lease.counter.start + i * 60000);
     }
-    bz_record record = backend_get(*state, lease.counter);
+    bz_counter record = backend_get(*state, lease.counter);
     assert_in_range(record.ceiling, record.next, record.next + lease.counter.headroom);
 }
 
 static bool keep_skips(void *context, const bz_record *record)
 {
-    *(json_t **)context = json_loads(record->skips ? record->skips : "[]", 0, NULL);
+    *(json_t **)context = json_loads(record->counter.skips ? record->counter.skips : "[]", 0, NULL);
     return true;
 }
 
-static void putting_never_lowers(void **state)
+static void no_rule_lowers_a_counter(void **state)
 {
     backend *self = *state;
-    bz_counter counter = backend_counter("A#");
-    assert_false(backend_put(self, BZ_PUT_EXPIRY, backend_record(&counter, 9)));
-    assert_false(backend_put(self, BZ_PUT_IF_NEW, backend_record(&counter, 418)));
-    assert_true(backend_put(self, BZ_PUT_IF_NEW, backend_record(&counter, 900)));
-    assert_true(backend_put(self, BZ_PUT_ADOPT, backend_record(&counter, 301)));
-    assert_true(backend_put(self, BZ_PUT_RAISE, backend_record(&counter, 2)));
+    bz_counter_spec counter = backend_counter("A#");
+    assert_false(backend_update(self, bz_rule_set_expiry, bz_counter_at(&counter, 9)));
+    assert_false(backend_update(self, bz_rule_create, bz_counter_at(&counter, 418)));
+    assert_true(backend_update(self, bz_rule_create, bz_counter_at(&counter, 900)));
+    assert_true(backend_update(self, bz_rule_adopt, bz_counter_at(&counter, 301)));
+    assert_true(backend_update(self, bz_rule_copy, bz_counter_at(&counter, 2)));
     assert_int_equal(backend_take(self, counter, 1), 418);
 
-    bz_record expiry = backend_record(&counter, 7000);
+    bz_counter expiry = bz_counter_at(&counter, 7000);
     expiry.ends_at_ms = 1234567890123;
-    assert_true(backend_put(self, BZ_PUT_EXPIRY, expiry));
+    assert_true(backend_update(self, bz_rule_set_expiry, expiry));
     assert_int_equal(backend_take(self, counter, 1), 419);
     assert_int_equal(backend_get(self, counter).ends_at_ms, 1234567890123);
 
-    backend_put(self, BZ_PUT_RECOVER, backend_record(&counter, 5000));
+    backend_update(self, bz_rule_recover, bz_counter_at(&counter, 5000));
     json_t *skips = NULL;
-    BACKEND_MUST(self, get, &counter, keep_skips, &skips);
+    backend_scan(self, (bz_scan){BZ_RECORD_COUNTER, .visit = keep_skips, .context = &skips});
     assert_int_equal(json_array_size(skips), 1);
     assert_string_equal(json_string_value(json_object_get(json_array_get(skips, 0), "first")),
                         "420");
@@ -234,24 +231,24 @@ static void unseen_counters_begin_at_their_floor(void **state)
     backend *self = *state;
     backend_go_to_day(self, 10);
     backend_take(self, backend_daily("SEEN#|10", 10), 1);
-    bz_record floor = {.kind = BZ_RECORD_FLOOR, .shard = 3, .name = "a1", .period = 10 * DAY};
-    floor.next = 2700;
-    backend_put(self, BZ_PUT_RAISE, floor);
-    floor.period = 11 * DAY;
-    floor.next = 30;
-    backend_put(self, BZ_PUT_RAISE, floor);
+    bz_record floor = {BZ_RECORD_GROUP, .group = {"a1", BZ_NO_PERIOD, 10 * DAY}};
+    floor.group.floor = 2700;
+    BACKEND_MUST(self, add_records, &floor, 1);
+    floor.group.floor_through = 11 * DAY;
+    floor.group.floor = 30;
+    BACKEND_MUST(self, add_records, &floor, 1);
 
-    bz_record expected = backend_get(self, backend_daily("A#|11", 11));
-    assert_int_equal(expected.kind, BZ_RECORD_FLOOR);
+    bz_counter expected = backend_get(self, backend_daily("A#|11", 11));
+    assert_true(expected.is_new);
     assert_int_equal(expected.next, 2700);
     assert_int_equal(backend_take(self, backend_daily("A#|11", 11), 1), 2700);
     assert_int_equal(backend_take(self, backend_daily("A#|12", 12), 1), 1);
     assert_int_equal(backend_take(self, backend_daily("SEEN#|10", 10), 1), 2);
-    bz_counter counter = backend_counter("B#");
+    bz_counter_spec counter = backend_counter("B#");
     counter.groups = "ff,a1";
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("C#");
-    backend_put(self, BZ_PUT_ADOPT, backend_record(&counter, 5));
+    backend_update(self, bz_rule_adopt, bz_counter_at(&counter, 5));
     assert_int_equal(backend_take(self, counter, 1), 2700);
     counter = backend_counter("D#");
     counter.groups = "ff";
@@ -267,13 +264,13 @@ static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         assert_int_equal(backend_take(self, backend_daily(names[i], 10), counts[i]), 1);
     }
-    bz_counter late = backend_daily("LATE#|10", 10);
+    bz_counter_spec late = backend_daily("LATE#|10", 10);
     late.start = 7;
     assert_int_equal(backend_take(self, late, 1), 7);
     assert_int_equal(backend_take(self, backend_daily("G#|10", 10), 1), 1);
-    bz_record floor = {.kind = BZ_RECORD_FLOOR, .shard = 3, .name = "a1", .period = 10 * DAY};
-    floor.next = 50;
-    backend_put(self, BZ_PUT_RAISE, floor);
+    bz_record floor = {BZ_RECORD_GROUP, .group = {"a1", BZ_NO_PERIOD, 10 * DAY}};
+    floor.group.floor = 50;
+    BACKEND_MUST(self, add_records, &floor, 1);
     assert_int_equal(backend_take(self, backend_daily("H#|10", 10), 1), 50);
 
     size_t length = 2 * G_N_ELEMENTS(names);
@@ -290,82 +287,36 @@ static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
     assert_int_equal(backend_get(self, backend_daily("C#|10", 10)).created_next, 1);
 }
 
-static void a_pruned_period_is_refused(void **state)
-{
-    backend *self = *state;
-    bz_counter kept = backend_daily("KEPT#|100", 100);
-    kept.keep_days = 0;
-    backend_go_to_day(self, 100);
-    backend_take(self, backend_daily("A#|100", 100), 1);
-    backend_take(self, backend_daily("BUSY#|100", 100), 1);
-    backend_take(self, kept, 1);
-    backend_prune_on_day(self, 134);
-    assert_int_equal(backend_get(self, backend_daily("A#|100", 100)).next, 2);
-    backend_take(self, backend_daily("BUSY#|100", 100), 1);
-
-    backend_prune_on_day(self, 139);
-    bz_counter gone = backend_daily("A#|100", 100);
-    assert_int_equal(backend_try_one(self, gone), BIZID_INVALID);
-    assert_int_equal(backend_try_one(self, backend_daily("NEVER-SEEN#|99", 99)), BIZID_INVALID);
-    assert_int_equal(BACKEND_CALL(self, get, &gone, backend_describe, NULL), BIZID_INVALID);
-    assert_false(backend_put(self, BZ_PUT_ADOPT, backend_record(&gone, 50)));
-    assert_int_equal(backend_try_one(self, gone), BIZID_INVALID);
-    assert_int_equal(backend_take(self, backend_daily("BUSY#|100", 100), 1), 3);
-    assert_int_equal(backend_take(self, kept, 1), 2);
-    assert_int_equal(backend_take(self, backend_daily("A#|101", 101), 1), 1);
-    assert_int_equal(backend_take(self, backend_counter("UNDATED#"), 1), 1);
-}
-
-static void a_fast_clock_prunes_nothing_live(void **state)
-{
-    backend *self = *state;
-    int today = (int)((g_get_real_time() / 1000 - YEAR_2000_MS) / BZ_DAY_MS);
-    backend_take(self, backend_daily("A#|today", today), 1);
-    backend_prune_on_day(self, today + 400);
-    assert_int_equal(backend_take(self, backend_daily("A#|today", today), 1), 2);
-}
-
-static bool collect_name(void *names, const bz_record *record)
-{
-    g_hash_table_add(names, g_strdup(record->name));
-    return true;
-}
-
 static bool count_and_stop(void *count, G_GNUC_UNUSED const bz_record *record)
 {
     ++*(int *)count;
     return false;
 }
 
-static guint count_counters(backend *self, bz_shards shards)
+static void a_scan_lists_by_group_and_can_be_ended(void **state)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    BACKEND_MUST(self, scan, shards, BZ_RECORD_COUNTER, collect_name, names);
-    return g_hash_table_size(names);
+    const char *const groups[] = {"a1", "a1,b2", "b2", "c3,d4"};
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        bz_counter_spec counter = backend_counter(groups[i]);
+        counter.groups = groups[i];
+        backend_take(*state, counter, 1);
+    }
+    assert_int_equal(backend_count(*state, BZ_RECORD_COUNTER, "a1"), 2);
+    assert_int_equal(backend_count(*state, BZ_RECORD_COUNTER, "b2,a1"), 3);
+    assert_int_equal(backend_count(*state, BZ_RECORD_COUNTER, ""), 0);
+    int visits = 0;
+    backend_scan(*state, (bz_scan){BZ_RECORD_COUNTER, .visit = count_and_stop, .context = &visits});
+    assert_int_equal(visits, 1);
 }
 
-static void scans_and_pruning_reach_every_page(void **state)
+static void a_key_alone_makes_no_counter(void **state)
 {
-    enum { COUNT = 1800 };
-    backend *self = *state;
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autofree bz_record *records = g_new(bz_record, COUNT);
-    backend_go_to_day(self, 100);
-    for (unsigned i = 0; i < COUNT; i++) {
-        g_ptr_array_add(names, g_strdup_printf("S%u#|100", i));
-        bz_counter counter = backend_daily(names->pdata[i], 100);
-        counter.shard = i % 3 * 31;
-        records[i] = backend_record(&counter, 5);
-    }
-    BACKEND_MUST(self, put, BZ_PUT_RAISE, records, COUNT, NULL);
-    assert_int_equal(count_counters(self, BZ_ALL_SHARDS), COUNT);
-    assert_int_equal(count_counters(self, UINT64_C(1) << 62 | 1), COUNT / 3 * 2);
-    assert_int_equal(count_counters(self, 2), 0);
-    int visits = 0;
-    BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_COUNTER, count_and_stop, &visits);
-    assert_int_equal(visits, 1);
-    backend_prune_on_day(self, 200);
-    assert_int_equal(count_counters(self, BZ_ALL_SHARDS), 0);
+    bz_reservation asked = {
+        .counter.name = "!scope", .purpose = BZ_FOR_KEY, .count = 1, .key = "0a", .details = "ids"};
+    assert_null(backend_reserve(*state, asked).earlier_details);
+    g_autofree char *earlier = backend_reserve(*state, asked).earlier_details;
+    assert_string_equal(earlier, "ids");
+    assert_int_equal(backend_count(*state, BZ_RECORD_COUNTER, NULL), 0);
 }
 
 /* ---- The store as a whole ---- */
@@ -432,32 +383,33 @@ static void a_long_append_to_the_catalog_is_whole(void **state)
     }
 }
 
-static void a_halted_shard_only_rises_until_resumed(void **state)
+static void a_halted_store_is_raised_only_by_who_halted_it(void **state)
 {
     backend *self = *state;
     backend *other = backend_open(self->place);
-    bz_counter counter = backend_counter("A#");
-    bz_counter elsewhere = backend_counter("B#");
-    elsewhere.shard = 4;
+    bz_counter_spec counter = backend_counter("A#");
+    g_autoptr(GPtrArray) catalog = g_ptr_array_new_with_free_func(g_free);
     backend_take(other, counter, 1);
-    BACKEND_MUST(self, halt, 1 << 3);
+    assert_false(assess(self, catalog).stopped);
+    BACKEND_MUST(self, halt, BZ_HALT_TO_RECOVER);
+
     assert_int_equal(backend_try_one(other, counter), BIZID_STOPPED);
     assert_non_null(strstr(other->error.message, "bizid recover"));
-    assert_true(other->revoked & 1 << 3);
-    bz_shards stopped = 0;
+    assert_true(other->revoked);
+    unsigned stopped = 0;
     assert_int_equal(BACKEND_CALL(other, health, &stopped), BIZID_STOPPED);
-    assert_int_equal(stopped, 1 << 3);
-    assert_int_equal(backend_take(other, elsewhere, 1), 1);
+    bz_damage damage = assess(self, catalog);
+    assert_true(damage.stopped && !damage.copy_unfinished);
+    assert_int_equal(stopped, damage.parts_in_doubt);
+    assert_int_equal(backend_count(self, BZ_RECORD_COUNTER, NULL), 1);
 
-    g_autoptr(GPtrArray) catalog = g_ptr_array_new_with_free_func(g_free);
-    assert_int_equal(assess(self, catalog).stopped, 1 << 3);
-    assert_int_equal(count_counters(self, 1 << 3), 1);
-    bz_record record = backend_record(&counter, 3000);
-    assert_int_equal(BACKEND_CALL(self, put, BZ_PUT_ADOPT, &record, 1, NULL), BIZID_STOPPED);
-    backend_put(self, BZ_PUT_RECOVER, record);
-    BACKEND_MUST(self, resume, 1 << 3, catalog);
+    bz_counter raised = bz_counter_at(&counter, 3000);
+    assert_int_equal(BACKEND_CALL(other, update_counters, bz_rule_adopt, &raised, 1, NULL),
+                     BIZID_STOPPED);
+    backend_update(self, bz_rule_recover, raised);
+    BACKEND_MUST(self, resume, catalog);
     assert_int_equal(backend_take(other, counter, 1), 3000);
-    assert_int_equal(assess(self, catalog).stopped, 0);
+    assert_false(assess(self, catalog).stopped);
     backend_close(other);
 }
 
@@ -475,7 +427,7 @@ static void a_retired_store_can_only_be_read(void **state)
     g_autoptr(GPtrArray) catalog = g_ptr_array_new_with_free_func(g_free);
     assert_true(assess(self, catalog).retired);
     assert_int_equal(catalog->len, 1);
-    assert_int_equal(count_counters(self, BZ_ALL_SHARDS), 1);
+    assert_int_equal(backend_count(self, BZ_RECORD_COUNTER, NULL), 1);
 }
 
 static void a_sound_store_has_findings_and_is_healthy(void **state)
@@ -485,10 +437,9 @@ static void a_sound_store_has_findings_and_is_healthy(void **state)
     BACKEND_MUST(self, examine, findings);
     assert_true(json_array_size(findings) > 0);
     json_decref(findings);
-    bz_shards stopped = 1;
+    unsigned stopped = 1;
     BACKEND_MUST(self, health, &stopped);
     assert_int_equal(stopped, 0);
-    assert_int_equal(BACKEND_CALL(self, forget_replica, "nobody"), BIZID_NOT_FOUND);
 }
 
 int main(void)
@@ -504,16 +455,16 @@ int main(void)
         BACKEND_TEST(keys_replay_on_busy_and_new_counters),
         BACKEND_TEST(blocks_are_remembered),
         BACKEND_TEST(a_lease_keeps_only_its_own_headroom),
-        BACKEND_TEST(putting_never_lowers),
+        BACKEND_TEST(no_rule_lowers_a_counter),
         BACKEND_TEST(unseen_counters_begin_at_their_floor),
         BACKEND_TEST(a_crowd_of_new_counters_begin_each_on_its_own_terms),
-        BACKEND_TEST(a_pruned_period_is_refused),
-        BACKEND_TEST(a_fast_clock_prunes_nothing_live),
-        BACKEND_TEST(scans_and_pruning_reach_every_page),
+
+        BACKEND_TEST(a_scan_lists_by_group_and_can_be_ended),
+        BACKEND_TEST(a_key_alone_makes_no_counter),
         BACKEND_TEST(init_happens_once_and_takes_a_secret),
         BACKEND_TEST(the_catalog_is_compare_and_set),
         BACKEND_TEST(a_long_append_to_the_catalog_is_whole),
-        BACKEND_TEST(a_halted_shard_only_rises_until_resumed),
+        BACKEND_TEST(a_halted_store_is_raised_only_by_who_halted_it),
         BACKEND_TEST(a_retired_store_can_only_be_read),
         BACKEND_TEST(a_sound_store_has_findings_and_is_healthy),
     };

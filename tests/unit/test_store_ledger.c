@@ -15,7 +15,8 @@ static bz_reservation in_ledger(uint64_t count, const char *key)
 static void assert_entries(backend *self, uint64_t first, uint64_t end, const char *expected)
 {
     g_autoptr(GString) text = g_string_new("");
-    BACKEND_MUST(self, entries, 3, "G#|100", first, end, backend_describe, text);
+    backend_scan(self,
+                 (bz_scan){BZ_RECORD_ENTRY, NULL, "G#|100", first, end, backend_describe, text});
     assert_string_equal(text->str, expected);
 }
 
@@ -23,27 +24,25 @@ static void a_ledger_keeps_every_serial_for_ever(void **state)
 {
     backend *self = *state;
     backend_go_to_day(self, 100);
-    assert_int_equal(self->store->ops->check_gapless(self->store, NULL), BIZID_OK);
+
     assert_int_equal(backend_reserve(self, in_ledger(2, "0a")).first, 1);
     assert_int_equal(backend_reserve(self, in_ledger(1, "0b")).first, 3);
-    backend_prune_on_day(self, 2000);
+    backend_go_to_day(self, 2000);
+    backend_prune(self, self->place->now_ms);
     bz_reservation again = backend_reserve(self, in_ledger(2, "0a"));
     assert_int_equal(again.first, 1);
     assert_string_equal(again.earlier_details, "0a");
     g_free(again.earlier_details);
     assert_int_equal(backend_try_one(self, again.counter), BIZID_CONFLICT);
 
-    bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = 2};
-    entry.void_details = "torn";
-    assert_true(backend_put(self, BZ_PUT_VOID, entry));
-    entry.void_details = "later";
-    assert_true(backend_put(self, BZ_PUT_VOID, entry));
-    entry.next = 4;
-    assert_false(backend_put(self, BZ_PUT_VOID, entry));
+    bz_record entry = {BZ_RECORD_ENTRY, .entry = {"G#|100", 2, "0a", "torn"}};
+    BACKEND_MUST(self, add_records, &entry, 1);
+    entry.entry.void_details = "later";
+    BACKEND_MUST(self, add_records, &entry, 1);
     assert_entries(self, 0, 9, "G#|100 1 0a -;G#|100 2 0a torn;G#|100 3 0b -;");
     assert_entries(self, 2, 3, "G#|100 2 0a torn;");
 
-    bz_record record = backend_get(self, again.counter);
+    bz_counter record = backend_get(self, again.counter);
     assert_true(record.gapless);
     assert_int_equal(record.ledger_first, 1);
     assert_int_equal(record.ceiling, 4);
@@ -67,23 +66,24 @@ static void adopting_leaves_no_hole_in_a_ledger(void **state)
 {
     backend *self = *state;
     bz_reservation asked = in_ledger(1, "0a");
-    bz_record record = backend_record(&asked.counter, 40);
+    bz_counter record = bz_counter_at(&asked.counter, 40);
     record.gapless = true;
     record.ledger_first = record.next;
-    backend_put(self, BZ_PUT_ADOPT, record);
+    backend_update(self, bz_rule_adopt, record);
     record.next = record.ledger_first = 42;
-    backend_put(self, BZ_PUT_ADOPT, record);
+    backend_update(self, bz_rule_adopt, record);
     assert_int_equal(backend_reserve(self, asked).first, 42);
     assert_int_equal(backend_get(self, asked.counter).ledger_first, 42);
-    backend_put(self, BZ_PUT_ADOPT, record);
+    backend_update(self, bz_rule_adopt, record);
     record.next = record.ledger_first = 50;
-    assert_int_equal(BACKEND_CALL(self, put, BZ_PUT_ADOPT, &record, 1, NULL), BIZID_CONFLICT);
+    assert_int_equal(BACKEND_CALL(self, update_counters, bz_rule_adopt, &record, 1, NULL),
+                     BIZID_CONFLICT);
     assert_int_equal(backend_reserve(self, in_ledger(1, "0b")).first, 43);
 }
 
 static bool expect_next_serial(void *expected, const bz_record *entry)
 {
-    assert_int_equal(entry->next, (*(uint64_t *)expected)++);
+    assert_int_equal(entry->entry.serial, (*(uint64_t *)expected)++);
     return true;
 }
 
@@ -94,26 +94,26 @@ static void a_long_ledger_is_read_in_order(void **state)
     backend_reserve(self, in_ledger(BZ_LEDGER_BATCH_MAX, "0b"));
     backend_reserve(self, in_ledger(7, "0c"));
     uint64_t expected = 1;
-    BACKEND_MUST(self, entries, 3, "G#|100", 1, 1008, expect_next_serial, &expected);
+    backend_scan(
+        self, (bz_scan){BZ_RECORD_ENTRY, NULL, "G#|100", 1, 1008, expect_next_serial, &expected});
+    assert_int_equal(backend_count(self, BZ_RECORD_ENTRY, NULL), 1007);
     assert_int_equal(expected, 1008);
 }
 
-static void keys_and_entries_can_be_put(void **state)
+static void keys_and_entries_can_be_added(void **state)
 {
     backend *self = *state;
-    bz_record key = {.kind = BZ_RECORD_KEY, .shard = 3, .name = "0a", .next = 7, .details = "n"};
-    bz_record entry = {.kind = BZ_RECORD_ENTRY, .shard = 3, .name = "G#|100", .next = INT64_MAX};
-    entry.details = "n";
-    entry.void_details = "v";
-    assert_false(backend_put(self, BZ_PUT_RAISE, key));
-    assert_false(backend_put(self, BZ_PUT_RAISE, entry));
-    key.details = entry.details = "changed";
-    assert_true(backend_put(self, BZ_PUT_RAISE, key));
-    assert_true(backend_put(self, BZ_PUT_RAISE, entry));
+    bz_record key = {BZ_RECORD_REQUEST, .request = {"0a", bz_placement("G#|100"), 7, 0, "n"}};
+    bz_record entry = {BZ_RECORD_ENTRY, .entry = {"G#|100", INT64_MAX, "n", "v"}};
+    for (int round = 0; round < 2; round++) {
+        BACKEND_MUST(self, add_records, &key, 1);
+        BACKEND_MUST(self, add_records, &entry, 1);
+        key.request.details = entry.entry.details = "changed";
+    }
     assert_entries(self, INT64_MAX - 2, BZ_SERIAL_END, "G#|100 9223372036854775807 n v;");
     g_autoptr(GString) text = g_string_new("");
-    BACKEND_MUST(self, scan, BZ_ALL_SHARDS, BZ_RECORD_KEY | BZ_RECORD_ENTRY, backend_describe,
-                 text);
+    backend_scan(self, (bz_scan){BZ_RECORD_REQUEST, .visit = backend_describe, .context = text});
+    backend_scan(self, (bz_scan){BZ_RECORD_ENTRY, .visit = backend_describe, .context = text});
     assert_non_null(strstr(text->str, "0a 7 n -;"));
     assert_non_null(strstr(text->str, "G#|100 9223372036854775807 n v;"));
     bz_reservation again = backend_reserve(self, in_ledger(1, "0a"));
@@ -128,7 +128,7 @@ int main(void)
         BACKEND_TEST(a_key_that_comes_twice_in_one_trip_is_entered_once),
         BACKEND_TEST(adopting_leaves_no_hole_in_a_ledger),
         BACKEND_TEST(a_long_ledger_is_read_in_order),
-        BACKEND_TEST(keys_and_entries_can_be_put),
+        BACKEND_TEST(keys_and_entries_can_be_added),
     };
     int failed = 0;
     for (backend_kind = SITE_FILE; backend_kind <= SITE_REDIS_DURABLE; backend_kind++) {

@@ -1,12 +1,12 @@
 #include "admin/input/lookup.h"
 
 #include "admin/input/text.h"
+#include "base/clock.h"
 #include "base/error.h"
+#include "catalog/counter.h"
 #include "catalog/series.h"
 #include "client/runtime.h"
-#include "catalog/counter.h"
 #include "issue/ids/uuid7.h"
-#include "base/clock.h"
 
 static void add_unless_alike(GPtrArray *definitions, GHashTable *seen, bz_definition *definition)
 {

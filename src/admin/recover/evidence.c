@@ -24,7 +24,8 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
     if (reading->binding.layout.scrambled && !state->secret_lost) {
         BZ_TRY(bz_found_check_whole(found, error));
     }
-    bz_counter counter = bz_counter_of(found->definition, &reading->binding, reading->minute);
+    bz_counter_spec counter =
+        bz_counter_spec_of(found->definition, &reading->binding, reading->minute);
     bz_tally_add(reading->lacks ? &evidence->untold : &evidence->counters, found->definition,
                  &counter, reading->serial, reading->serial);
     return BIZID_OK;
@@ -42,7 +43,7 @@ static bool note_incr_key(bz_evidence *evidence, bz_slice line)
     }
     *equals = '\0';
     char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter counter;
+    bz_counter_spec counter;
     if (bz_incr_key_counter(key, name, &counter, NULL) != BIZID_OK) {
         return false;
     }
@@ -54,14 +55,13 @@ static bizid_status accept_line(void *context, bz_slice line, bizid_error *error
 {
     hearing *state = context;
     bizid_status status = bz_lookup_qualified(&state->lookup, line, error);
-    return status == BIZID_NOT_FOUND && note_incr_key(state->evidence, line) ? BIZID_OK
-                                                                                  : status;
+    return status == BIZID_NOT_FOUND && note_incr_key(state->evidence, line) ? BIZID_OK : status;
 }
 
 bizid_status bz_evidence_read(const bizid_recovery *recovery, bz_catalog *catalog, bool secret_lost,
                               int64_t now_ms, bz_evidence *evidence, bizid_error *error)
 {
-    *evidence = (bz_evidence){.counters = bz_tally_new(now_ms), .untold = bz_tally_new(now_ms)};
+    *evidence = (bz_evidence){.counters = bz_tally_new(), .untold = bz_tally_new()};
     if (!recovery->evidence) {
         return BIZID_OK;
     }

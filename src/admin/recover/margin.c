@@ -40,7 +40,7 @@ uint64_t bz_margin_apply(const bz_margin *margin, uint64_t reached, bool in_flig
 
 uint64_t bz_margin_untold(const bz_margin *margin, int32_t period)
 {
-    const bz_record *highest = g_hash_table_lookup(margin->untold, &period);
+    const bz_counter *highest = g_hash_table_lookup(margin->untold, &period);
     return highest ? highest->next : 0;
 }
 
@@ -63,7 +63,7 @@ static bz_margin *margin_of(GHashTable *margins, const char *group)
     return margin;
 }
 
-static void add_counter(bz_margin *margin, const bz_counter *sample)
+static void add_counter(bz_margin *margin, const bz_counter_spec *sample)
 {
     margin->start = MIN(margin->start, sample->start);
     margin->least = MAX(margin->least, sample->start);
@@ -80,7 +80,7 @@ static bizid_status add_definition(GHashTable *margins, const bz_definition *def
     bz_binding binding;
     BZ_TRY(bz_zone_minute(definition->zone, now_ms + (closed ? 0 : BZ_DAY_MS), &minute, error));
     BZ_TRY(bz_bind(definition->template, definition->facts->samples, minute, &binding, error));
-    bz_counter sample = bz_counter_of(definition, &binding, minute);
+    bz_counter_spec sample = bz_counter_spec_of(definition, &binding, minute);
     g_auto(GStrv) groups = g_strsplit(definition->groups, ",", -1);
     for (char **group = groups; *group; group++) {
         bz_margin *margin = margin_of(margins, *group);
@@ -89,7 +89,7 @@ static bizid_status add_definition(GHashTable *margins, const bz_definition *def
         margin->blocks |= definition->settings.mode == BZ_BLOCK;
         margin->fixed_block = MAX(margin->fixed_block, definition->settings.block);
         margin->closed |= closed;
-        margin->shards |= sample.spread ? BZ_ALL_SHARDS : bz_shard_bit(sample.shard);
+        margin->in_use = true;
         margin->period = MAX(margin->period, sample.period);
     }
     return BIZID_OK;
@@ -101,14 +101,14 @@ static void add_evidence(GHashTable *margins, const bz_tally *tally, bool untold
     void *tallied = NULL;
     g_hash_table_iter_init(&counters, tally->counters);
     while (g_hash_table_iter_next(&counters, NULL, &tallied)) {
-        bz_record *record = &((bz_tallied *)tallied)->record;
-        g_auto(GStrv) groups = g_strsplit(record->groups, ",", -1);
+        bz_counter *counter = &((bz_tallied *)tallied)->counter;
+        g_auto(GStrv) groups = g_strsplit(counter->groups, ",", -1);
         for (char **group = groups; *group; group++) {
             bz_margin *margin = margin_of(margins, *group);
-            margin->period = MAX(margin->period, record->period);
-            if (untold && record->next > bz_margin_untold(margin, record->period)) {
-                g_hash_table_replace(margin->untold, &record->period, record);
-                margin->most_untold = MAX(margin->most_untold, record->next);
+            margin->period = MAX(margin->period, counter->period);
+            if (untold && counter->next > bz_margin_untold(margin, counter->period)) {
+                g_hash_table_replace(margin->untold, &counter->period, counter);
+                margin->most_untold = MAX(margin->most_untold, counter->next);
             }
         }
     }
@@ -120,9 +120,9 @@ bizid_status bz_margins_new(const GPtrArray *history, const bz_evidence *evidenc
     g_autoptr(GHashTable) table =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_margin);
     char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter plain;
-    BZ_TRY(bz_incr_key_counter("any", name, &plain, error));
-    add_counter(margin_of(table, BZ_INCR_GROUP), &plain);
+    bz_counter_spec incr_key;
+    BZ_TRY(bz_incr_key_counter("any", name, &incr_key, error));
+    add_counter(margin_of(table, BZ_INCR_GROUP), &incr_key);
 
     bz_margin *slots = margin_of(table, BZ_SLOT_GROUP);
     slots->is_time = true;
@@ -132,7 +132,7 @@ bizid_status bz_margins_new(const GPtrArray *history, const bz_evidence *evidenc
         if (definition->template) {
             BZ_TRY(add_definition(table, definition, secret_lost, now_ms, error));
         } else if (definition->settings.mode == BZ_SNOWFLAKE) {
-            slots->shards = BZ_ALL_SHARDS;
+            slots->in_use = true;
         }
     }
     add_evidence(table, &evidence->counters, false);

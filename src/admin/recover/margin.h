@@ -13,7 +13,7 @@ typedef struct bz_margin {
     bool closed;        /* it scrambles with a secret that is lost */
     bool is_time;       /* Snowflake slots, which no margin or skip is added to */
     uint64_t least;     /* every counter is taken to have reached this */
-    bz_shards shards;   /* where it may have counters, and so needs a floor */
+    bool in_use;        /* it may have counters, and so needs a floor */
     int32_t period;     /* the last that its floor covers */
     GHashTable *untold; /* by period, the next serial that evidence without --per values shows */
     uint64_t most_untold;

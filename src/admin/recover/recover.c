@@ -1,13 +1,12 @@
-/* All input is read and checked first. Then the shards in doubt are halted, raised and resumed. */
-#include "admin/copy_mark.h"
+/* All input is read and checked first. Then the parts in doubt are halted, raised and resumed. */
 #include "admin/input/series_file.h"
 #include "admin/records.h"
 #include "admin/recover/raises.h"
 #include "admin/report.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "catalog/series.h"
 #include "client/handle.h"
-#include "base/clock.h"
 
 static bizid_status check_request(const bizid_recovery *recovery, const bz_assessment *assessment,
                                   bizid_error *error)
@@ -19,14 +18,22 @@ static bizid_status check_request(const bizid_recovery *recovery, const bz_asses
                        "repeat that store's numbers; use that store",
                        damage->successor);
     }
-    if (!recovery->evidence && (damage->missing || recovery->skip == 0)) {
+    if (damage->copy_unfinished && !recovery->evidence) {
         return bz_fail(
             error, BIZID_INVALID,
-            "%s; export the numbers in your own database, one a line, and run \"bizid "
-            "recover - < numbers.txt\"%s",
-            damage->missing ? "counters are missing, so no skip can be known to be enough"
-                            : "recovery needs to know how far the counters had gone",
-            damage->missing ? "" : ", or use --skip N, with N more than any counter can have lost");
+            "a copy into this store was cut short, so no skip can be known to be enough; run the "
+            "same "
+            "\"bizid copy\" again or, if its source is lost, \"bizid recover - < numbers.txt\"");
+    }
+    bool missing = damage->parts_missing || damage->absent;
+    if (!recovery->evidence && (missing || recovery->skip == 0)) {
+        return bz_fail(error, BIZID_INVALID,
+                       "%s; export the numbers in your own database, one a line, and run \"bizid "
+                       "recover - < numbers.txt\"%s",
+                       missing ? "counters are missing, so no skip can be known to be enough"
+                               : "recovery needs to know how far the counters had gone",
+                       missing ? ""
+                               : ", or use --skip N, with N more than any counter can have lost");
     }
     if (damage->catalog_stopped && assessment->entries->len == 0 && !recovery->definitions) {
         return bz_fail(error, BIZID_INVALID,
@@ -35,19 +42,6 @@ static bizid_status check_request(const bizid_recovery *recovery, const bz_asses
                        "export\"");
     }
     return BIZID_OK;
-}
-
-static bizid_status check_whole(bz_runtime *runtime, const bizid_recovery *recovery,
-                                bizid_error *error)
-{
-    bz_copy_stage stage = BZ_NO_COPY;
-    BZ_TRY(recovery->evidence ? BIZID_OK : bz_copy_mark_read(runtime, &stage, error));
-    return stage != BZ_COPY_BEGUN
-               ? BIZID_OK
-               : bz_fail(error, BIZID_INVALID,
-                         "a copy into this store was cut short, so no skip can be known to be "
-                         "enough; run the same \"bizid copy\" again or, if its source is lost, "
-                         "\"bizid recover - < numbers.txt\"");
 }
 
 static bool is_known(const GPtrArray *history, const bz_change *change)
@@ -95,18 +89,18 @@ static bizid_status add_export(bz_assessment *assessment, const char *export, in
     return BIZID_OK;
 }
 
-static bizid_status carry_out(const bz_raising *raising, const bz_assessment *assessment, guint stored,
-                              json_t *report, bizid_error *error)
+static bizid_status carry_out(const bz_raising *raising, const bz_assessment *assessment,
+                              guint stored, json_t *report, bizid_error *error)
 {
     bz_runtime *runtime = raising->runtime;
     if (!assessment->damage.catalog_stopped) {
         BZ_TRY(bz_assessment_append(assessment, stored, runtime, error));
     }
-    BZ_TRY(BZ_ASK(runtime, halt, raising->shards, error));
+    BZ_TRY(BZ_ASK(runtime, halt, BZ_HALT_TO_RECOVER, error));
     BZ_TRY(bz_raise_counters(raising, report, error));
-    BZ_TRY(BZ_ASK(runtime, resume, raising->shards, assessment->entries, error));
+    BZ_TRY(BZ_ASK(runtime, resume, assessment->entries, error));
     bz_catalog_invalidate(runtime->store->catalog);
-    bz_runtime_revoke(runtime, raising->shards);
+    bz_runtime_revoke(runtime);
     bz_refresh_catalog(runtime->store, NULL); /* if this fails, a later call will read it */
     return BIZID_OK;
 }
@@ -120,7 +114,7 @@ bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, c
     BZ_TRY(bz_runtime_get(store, &runtime, error));
     BZ_TRY(bz_assess(runtime, &assessment, error));
     BZ_TRY(check_request(recovery, &assessment, error));
-    BZ_TRY(check_whole(runtime, recovery, error));
+
     guint stored = assessment.entries->len;
     if (recovery->definitions && add_export(&assessment, recovery->definitions, now_ms, error)) {
         bz_error_prefix(error, "the definitions");
@@ -133,15 +127,11 @@ bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, c
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
     BZ_TRY(bz_evidence_read(recovery, catalog, damage->secret_lost, now_ms, &evidence, error));
 
-    /* With nothing stopped, this is the last step of restoring a backup, which no store can see. */
-    bz_shards shards = damage->rolled_back || !damage->stopped ? BZ_ALL_SHARDS : damage->stopped;
-    bz_raising raising = {runtime,          history,        &evidence,
-                          shards,           recovery->skip, damage->secret_lost,
+    bz_raising raising = {runtime,          history, &evidence, recovery->skip, damage->secret_lost,
                           recovery->dry_run};
-    json_auto_t *report =
-        json_pack("{sb si si sI}", "dry_run", recovery->dry_run, "shards",
-                  __builtin_popcountll(shards), "recreated", __builtin_popcountll(damage->missing),
-                  "numbers", (json_int_t)evidence.numbers);
+    json_auto_t *report = json_pack(
+        "{sb si si sI}", "dry_run", recovery->dry_run, "shards", (int)damage->parts_in_doubt,
+        "recreated", (int)damage->parts_missing, "numbers", (json_int_t)evidence.numbers);
     BZ_TRY(recovery->dry_run ? bz_raise_counters(&raising, report, error)
                              : carry_out(&raising, &assessment, stored, report, error));
     return bz_report(json_incref(report), json);

@@ -2,6 +2,7 @@
 #ifndef BZ_FORMAT_PARSE_MATCH_H
 #define BZ_FORMAT_PARSE_MATCH_H
 
+#include "format/print/binding.h"
 #include "format/print/values.h"
 
 /* `pieces` are by the fields' places, with no text for a place that is not in the list. Returns

@@ -2,42 +2,10 @@
 
 #include "base/digits.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "format/print/copy.h"
 #include "format/print/name_text.h"
 #include "format/print/values.h"
-
-enum { SHARD_BITS = 6, HASH_WORD = 8 };
-
-/* The hash picks shards and tweaks the scrambling, so it must never change. */
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-    state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return state ^ state >> 32;
-}
-
-static uint64_t hash_text(const char *text, size_t length)
-{
-    uint64_t state = mix(0, length);
-    uint64_t word = 0;
-    for (; length >= HASH_WORD; text += HASH_WORD, length -= HASH_WORD) {
-        memcpy(&word, text, HASH_WORD);
-        state = mix(state, GUINT64_FROM_LE(word));
-    }
-    for (word = 0; length > 0; length--) {
-        word = word << 8 | (unsigned char)text[length - 1];
-    }
-    return mix(mix(state, word), 0);
-}
-
-static unsigned shard_of_hash(uint64_t hash)
-{
-    return (unsigned)(hash >> (64 - SHARD_BITS));
-}
-
-unsigned bz_shard_of(const char *pattern, size_t length)
-{
-    return shard_of_hash(hash_text(pattern, length));
-}
 
 static uint32_t crc32_of(const bz_value *value)
 {
@@ -127,7 +95,8 @@ static bizid_status measure(const bz_template *compiled, const bz_value *values,
     const bz_field *serial = compiled->serial;
     size_t room =
         serial->shortest + MIN(compiled->max_length - characters, BIZID_NUMBER_MAX - bytes);
-    binding->end = room >= serial->longest ? compiled->facts.end : bz_digits_end(serial->which, room);
+    binding->end =
+        room >= serial->longest ? compiled->facts.end : bz_digits_end(serial->which, room);
     return BIZID_OK;
 }
 
@@ -213,9 +182,9 @@ static void finish_name(const bz_template *compiled, const bz_value *values, bz_
     *name = '\0';
     binding->name_length = (size_t)(name - binding->name);
 
-    uint64_t stem_hash = hash_text(binding->name, binding->stem_length);
-    binding->shard = shard_of_hash(stem_hash);
-    binding->hash = mix(stem_hash, (uint32_t)binding->period);
+    uint64_t stem_hash = bz_hash_text(binding->name, binding->stem_length);
+
+    binding->hash = bz_hash_mix(stem_hash, (uint32_t)binding->period);
 }
 
 static bizid_status refuse_date(const bz_template *compiled, bizid_error *error)
@@ -227,8 +196,8 @@ static bizid_status refuse_date(const bz_template *compiled, bizid_error *error)
 }
 
 bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
-                           const bz_slice *pieces, bz_minute minute, bz_binding *binding,
-                           bizid_error *error)
+                            const bz_slice *pieces, bz_minute minute, bz_binding *binding,
+                            bizid_error *error)
 {
     if (minute < compiled->first_minute || minute >= BZ_MINUTE_END) {
         return refuse_date(compiled, error);
@@ -252,9 +221,21 @@ bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
 }
 
 bizid_status bz_bind(const bz_template *compiled, const bizid_pair *params, bz_minute minute,
-                           bz_binding *binding, bizid_error *error)
+                     bz_binding *binding, bizid_error *error)
 {
     bz_value values[BZ_PARAMS_MAX];
     BZ_TRY(bz_values_read(compiled, params, values, error));
     return bz_bind_values(compiled, values, NULL, minute, binding, error);
+}
+
+char *bz_params_canonical(const bz_template *compiled, const bizid_pair *params)
+{
+    bz_value values[BZ_PARAMS_MAX] = {{0}};
+    GString *out = g_string_new("");
+    bool fit = bz_values_read(compiled, params, values, NULL) == BIZID_OK;
+    for (size_t i = 0; fit && i < compiled->facts.parameter_count; i++) {
+        g_string_append(out, i ? " " : "");
+        g_string_append_len(out, values[i].text, (gssize)values[i].size);
+    }
+    return g_string_free(g_string_ascii_up(out), FALSE);
 }

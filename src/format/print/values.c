@@ -107,15 +107,3 @@ bizid_status bz_values_read(const bz_template *compiled, const bizid_pair *param
     }
     return missing ? refuse_missing(compiled, (size_t)__builtin_ctz(missing), error) : BIZID_OK;
 }
-
-char *bz_params_canonical(const bz_template *compiled, const bizid_pair *params)
-{
-    bz_value values[BZ_PARAMS_MAX] = {{0}};
-    GString *out = g_string_new("");
-    bool fit = bz_values_read(compiled, params, values, NULL) == BIZID_OK;
-    for (size_t i = 0; fit && i < compiled->facts.parameter_count; i++) {
-        g_string_append(out, i ? " " : "");
-        g_string_append_len(out, values[i].text, (gssize)values[i].size);
-    }
-    return g_string_free(g_string_ascii_up(out), FALSE);
-}

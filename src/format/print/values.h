@@ -2,7 +2,6 @@
 #ifndef BZ_FORMAT_PRINT_VALUES_H
 #define BZ_FORMAT_PRINT_VALUES_H
 
-#include "format/print/binding.h"
 #include "format/template/compiled.h"
 
 /* The text is NULL where the value is not known. */
@@ -20,11 +19,5 @@ bizid_status bz_value_find(const bz_template *compiled, size_t index, const bizi
 /* Every parameter must be given, once, and no other. */
 bizid_status bz_values_read(const bz_template *compiled, const bizid_pair *params,
                             bz_value values[BZ_PARAMS_MAX], bizid_error *error);
-
-/* bz_bind(), for values that are read back. Those that are printed in full or are hidden
- * must be known. For any other that is not, tails and shards come from `pieces`, by field. */
-bizid_status bz_bind_values(const bz_template *compiled, const bz_value *values,
-                            const bz_slice *pieces, bz_minute minute, bz_binding *binding,
-                            bizid_error *error);
 
 #endif

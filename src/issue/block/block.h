@@ -19,7 +19,7 @@ struct bz_block {
     uint64_t supply; /* what it held at that time, and has been given since */
     int64_t ends_at_ms;
     uint32_t covered; /* how many waiters the refill was ordered for */
-    uint8_t shard;
+
     bool refilling;
     bool revoked; /* during the refill, whose serials must therefore not be used */
 

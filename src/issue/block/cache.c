@@ -23,20 +23,17 @@ static void drop_blocks(bz_block_cache *cache, uint32_t bucket, block_test *is_u
     bz_bucket_unlock(cache, bucket);
 }
 
-static bool revoke_block(bz_block *block, const void *shards)
+static bool revoke_block(bz_block *block, G_GNUC_UNUSED const void *context)
 {
-    bool revoked = *(const bz_shards *)shards >> block->shard & 1;
-    if (revoked) {
-        bz_block_revoke(block);
-    }
-    return revoked;
+    bz_block_revoke(block);
+    return true;
 }
 
-void bz_block_cache_revoke(void *state, bz_shards shards)
+void bz_block_cache_revoke(void *state)
 {
     bz_block_cache *cache = state;
     for (uint32_t i = 0; i <= cache->mask && cache->count > 0; i++) {
-        drop_blocks(cache, i, revoke_block, &shards);
+        drop_blocks(cache, i, revoke_block, NULL);
     }
 }
 
@@ -60,7 +57,7 @@ void *bz_block_cache_new(bz_runtime *runtime)
 void bz_block_cache_free(void *state)
 {
     bz_block_cache *cache = state;
-    bz_block_cache_revoke(cache, BZ_ALL_SHARDS);
+    bz_block_cache_revoke(cache);
     g_free(cache->buckets);
     g_aligned_free(cache);
 }
@@ -74,8 +71,8 @@ static bz_block *new_block(uint32_t hash, const bz_bound_request *bound, const b
     bz_block *block = g_malloc0(sizeof *block + name_at + binding->name_length + 1);
     block->definition = bound->definition;
     block->hash = hash;
-    block->shard = (uint8_t)binding->shard;
-    block->ends_at_ms = bz_counter_of(bound->definition, binding, bound->minute).ends_at_ms;
+
+    block->ends_at_ms = bz_counter_spec_of(bound->definition, binding, bound->minute).ends_at_ms;
     block->layout_at = (uint16_t)layout_at;
     block->name_at = (uint16_t)name_at;
     memcpy(block->data + name_at, binding->name, binding->name_length + 1);

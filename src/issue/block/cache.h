@@ -24,7 +24,7 @@ typedef struct bz_block_cache {
 /* These four are the block issuer's `open`, `close`, `revoke` and `maintain`. */
 void *bz_block_cache_new(bz_runtime *runtime);
 void bz_block_cache_free(void *cache);
-void bz_block_cache_revoke(void *cache, bz_shards shards);
+void bz_block_cache_revoke(void *cache);
 void bz_block_cache_sweep(void *cache);
 
 /* Drops blocks, the idle ones first, until the table is within its bound. Hold no lock. */

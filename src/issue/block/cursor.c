@@ -1,12 +1,12 @@
 /* A cursor takes chunks of serials from a block series' shared block, and serves them with no lock.
  * For any other series it makes the ordinary call. */
+#include "base/clock.h"
 #include "base/digits.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "catalog/counter.h"
-#include "issue/issuer.h"
 #include "client/handle.h"
-#include "base/clock.h"
+#include "issue/issuer.h"
 
 enum { CHUNK_MAX = 65536, LINE_PAIR = 2 * BZ_CACHE_LINE };
 
@@ -48,7 +48,8 @@ static bizid_status check_request(bizid_series *series, const bizid_request *req
                    : BIZID_OK;
     }
     bz_bound_request bound;
-    return bz_request_bind(definition, request, bz_now_seconds(&series->store->options), &bound, error);
+    return bz_request_bind(definition, request, bz_now_seconds(&series->store->options), &bound,
+                           error);
 }
 
 bizid_status bizid_cursor_open(bizid_series *series, const bizid_request *request,
@@ -121,7 +122,8 @@ static bizid_status take_chunk(bizid_cursor *cursor, bizid_error *error)
 }
 
 /* Gives the serial alone if `serial` is not NULL, and otherwise the cursor's number. */
-G_GNUC_NO_INLINE static bizid_status next_without_chunk(bizid_cursor *cursor, int64_t *serial, bizid_error *error)
+G_GNUC_NO_INLINE static bizid_status next_without_chunk(bizid_cursor *cursor, int64_t *serial,
+                                                        bizid_error *error)
 {
     /* Read first, so that a revocation at any later moment voids the new chunk. */
     cursor->revocations = cursor->store->revocations;
@@ -150,7 +152,8 @@ bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number
     if (serial < cursor->hundred.end) {
         /* Only the last two digits differ. Printing all of it would double the call's time. */
         cursor->number.serial = (int64_t)serial;
-        bz_put_pair(cursor->number.text + cursor->hundred.pair_at, (unsigned)(serial - cursor->hundred.first));
+        bz_put_pair(cursor->number.text + cursor->hundred.pair_at,
+                    (unsigned)(serial - cursor->hundred.first));
     } else {
         bz_layout_print(&cursor->layout, cursor->definition->scrambler, serial, &cursor->number);
         cursor->hundred = bz_layout_hundred(&cursor->layout, &cursor->number);

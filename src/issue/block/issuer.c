@@ -30,7 +30,7 @@ static void send_refill(refill_job *refill, bz_refill_order order, bool awaited)
     const bz_bound_request *bound = &refill->bound;
     bz_job_init(&refill->job, bound->binding.hash, order.retry, on_refilled);
     bz_reservation *reservation = &refill->job.reservation;
-    reservation->counter = bz_counter_of(bound->definition, &bound->binding, bound->minute);
+    reservation->counter = bz_counter_spec_of(bound->definition, &bound->binding, bound->minute);
     reservation->purpose = BZ_FOR_BLOCK;
     reservation->count = order.count;
     reservation->least = order.least;

@@ -29,7 +29,8 @@ static inline const char *bz_parameter_key_pass(const char *spelling, const char
 static inline bool bz_parameter_key_matches(const char *spelling, const bizid_pair *params)
 {
     for (; params && params->name; params++) {
-        spelling = *spelling && params->value ? bz_parameter_key_pass(spelling, params->name) : NULL;
+        spelling =
+            *spelling && params->value ? bz_parameter_key_pass(spelling, params->name) : NULL;
         spelling = spelling ? bz_parameter_key_pass(spelling, params->value) : NULL;
         if (!spelling) {
             return false;

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-enum { KEYS_HEADROOM = 1000000 };
-
 /* Part of the stored format: the count, then the run's words. */
 #define DETAILS_SHAPE "{sI s[IIII]}"
 
@@ -28,7 +26,8 @@ static bizid_status replay_ids(const bz_call *call, const char *details, bizid_e
     json_int_t count = 0;
     json_int_t words[BZ_ID_WORDS] = {0};
     json_auto_t *parsed = json_loads(details, 0, NULL);
-    if (json_unpack(parsed, DETAILS_SHAPE, "count", &count, "state", &words[0], &words[1], &words[2], &words[3]) != 0 ||
+    if (json_unpack(parsed, DETAILS_SHAPE, "count", &count, "state", &words[0], &words[1],
+                    &words[2], &words[3]) != 0 ||
         (uint64_t)count != call->count) {
         return bz_fail(error, BIZID_CONFLICT,
                        "%s: this request key was first used with a count of %" PRId64
@@ -57,7 +56,8 @@ static void on_recorded(bz_job *job)
     answer_call(self, status == BIZID_OK ? NULL : &job->error);
 }
 
-bizid_status bz_id_call_new(bz_call *call, const bizid_request *request, bz_id_call **result, bizid_error *error)
+bizid_status bz_id_call_new(bz_call *call, const bizid_request *request, bz_id_call **result,
+                            bizid_error *error)
 {
     const bz_definition *definition = call->definition;
     BZ_TRY(bz_id_check(definition, request, error));
@@ -65,14 +65,16 @@ bizid_status bz_id_call_new(bz_call *call, const bizid_request *request, bz_id_c
     const char *key = NULL;
     if (request->key) {
         /* Part of the stored format, through the key's digest. */
-        scope = g_strdup_printf("!keys:%s:%s", bz_mode_name(definition->settings.mode), definition->name);
+        scope = g_strdup_printf("!keys:%s:%s", bz_mode_name(definition->settings.mode),
+                                definition->name);
         BZ_TRY(bz_request_key_digest(scope, request->key, &key, error));
     }
     bz_id_call *self = *result = g_new(bz_id_call, 1);
     self->call = call;
     self->scope = g_steal_pointer(&scope);
     call->batch->ids.count = call->count;
-    bz_job_init(&self->job, g_str_hash(definition->name), bz_retry_begin(&call->runtime->store->options), on_recorded);
+    bz_job_init(&self->job, g_str_hash(definition->name),
+                bz_retry_begin(&call->runtime->store->options), on_recorded);
     self->job.reservation.key = key;
     return BIZID_OK;
 }
@@ -85,15 +87,11 @@ void bz_id_call_finish(bz_id_call *self, const bizid_error *error)
         return;
     }
     const uint64_t *words = self->call->batch->ids.words;
-    reservation->counter = (bz_counter){.name = self->scope,
-                                        .shard = bz_shard_of(self->scope, strlen(self->scope)),
-                                        .groups = "",
-                                        .period = BZ_NO_PERIOD,
-                                        .end = BZ_SERIAL_END,
-                                        .headroom = KEYS_HEADROOM};
+    reservation->counter.name = self->scope;
+    reservation->purpose = BZ_FOR_KEY;
     reservation->count = reservation->least = 1;
-    reservation->details = bz_json_text(
-        json_pack(DETAILS_SHAPE, "count", (json_int_t)self->call->count, "state", (json_int_t)words[0],
-                  (json_int_t)words[1], (json_int_t)words[2], (json_int_t)words[3]));
+    reservation->details = bz_json_text(json_pack(
+        DETAILS_SHAPE, "count", (json_int_t)self->call->count, "state", (json_int_t)words[0],
+        (json_int_t)words[1], (json_int_t)words[2], (json_int_t)words[3]));
     bz_dispatch(self->call->runtime->dispatcher, &self->job, false);
 }

@@ -35,8 +35,8 @@ static inline bz_worker *worker_of(bz_runtime *runtime, const bz_definition *def
     }
 }
 
-static bool take_id(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
-                 bizid_number *number)
+static bool take_id(bz_runtime *runtime, const bz_definition *definition,
+                    const bizid_request *request, bizid_number *number)
 {
     uint64_t id = 0;
     if (!bz_request_is_empty(request) || !bz_worker_take(worker_of(runtime, definition), &id)) {
@@ -52,7 +52,8 @@ static bool next_id(bz_id_run *ids, bizid_number *number)
         return false;
     }
     unsigned bits = (unsigned)ids->snowflake.bits;
-    bz_print_integer(bz_id_of_tick(ids->snowflake.tick++, ids->snowflake.slot, bits >> 8, bits & 0xff), number);
+    bz_print_integer(
+        bz_id_of_tick(ids->snowflake.tick++, ids->snowflake.slot, bits >> 8, bits & 0xff), number);
     return true;
 }
 
@@ -92,7 +93,7 @@ static bizid_status start_call(bz_call *call, const bizid_request *request, bizi
 }
 
 static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition,
-                         const bizid_request *request, bizid_number *number, bizid_error *error)
+                            const bizid_request *request, bizid_number *number, bizid_error *error)
 {
     uint64_t id = 0;
     BZ_TRY(bz_id_check(definition, request, error));
@@ -102,7 +103,7 @@ static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition
 }
 
 static bizid_status prepare_ids(bz_runtime *runtime, const bz_definition *definition,
-                            const bizid_request *request, bizid_error *error)
+                                const bizid_request *request, bizid_error *error)
 {
     bizid_number likely;
     BZ_TRY(peek_id(runtime, definition, request, &likely, error));
@@ -124,10 +125,10 @@ static void close_list(void *list)
     g_free(list);
 }
 
-static void revoke_leases(void *list, bz_shards shards)
+static void revoke_leases(void *list)
 {
     for (bz_worker *worker = *(worker_list *)list; worker; worker = worker->older) {
-        bz_worker_revoke(worker, shards);
+        bz_worker_revoke(worker);
     }
 }
 

@@ -24,7 +24,8 @@ bool bz_snowflake_read(const bz_definition *definition, const char *text, size_t
     return true;
 }
 
-bz_counter bz_slot_counter(const bz_settings *settings, unsigned slot, char name[BZ_SLOT_NAME_SIZE])
+bz_counter_spec bz_slot_counter(const bz_settings *settings, unsigned slot,
+                                char name[BZ_SLOT_NAME_SIZE])
 {
     const char *given = settings->printing.namespace_name;
     g_autofree char *space = g_ascii_strdown(given ? given : "", -1);
@@ -33,13 +34,13 @@ bz_counter bz_slot_counter(const bz_settings *settings, unsigned slot, char name
     } else {
         g_snprintf(name, BZ_SLOT_NAME_SIZE, "!slot:%.64s:%u", space, slot);
     }
-    return (bz_counter){.name = name,
-                        .shard = bz_shard_of(name, strlen(name)),
-                        .groups = BZ_SLOT_GROUP,
-                        .period = BZ_NO_PERIOD,
-                        .spread = true,
-                        .end = BZ_SERIAL_END,
-                        .headroom = HEADROOM_MS};
+    return (bz_counter_spec){.name = name,
+
+                             .groups = BZ_SLOT_GROUP,
+                             .period = BZ_NO_PERIOD,
+                             .many_stems = true,
+                             .end = BZ_SERIAL_END,
+                             .headroom = HEADROOM_MS};
 }
 
 bizid_status bz_snowflake_adopt(bz_runtime *runtime, const bz_definition *definition,
@@ -47,20 +48,15 @@ bizid_status bz_snowflake_adopt(bz_runtime *runtime, const bz_definition *defini
 {
     *slots = (size_t)1 << definition->settings.bits.worker;
     size_t count = *slots + 1;
-    g_autofree bz_record *records = g_new(bz_record, count);
+    g_autofree bz_counter *counters = g_new(bz_counter, count);
     g_autofree char *names = g_malloc(count * BZ_SLOT_NAME_SIZE);
     for (size_t i = 0; i < count; i++) {
-        bz_counter counter =
+        bz_counter_spec counter =
             bz_slot_counter(&definition->settings, i < *slots ? (unsigned)i : BZ_FLOOR_SLOT,
                             names + i * BZ_SLOT_NAME_SIZE);
-        records[i] = (bz_record){.kind = BZ_RECORD_COUNTER,
-                                 .shard = counter.shard,
-                                 .name = counter.name,
-                                 .groups = counter.groups,
-                                 .period = counter.period,
-                                 .next = (uint64_t)latest_ms + 1};
+        counters[i] = bz_counter_at(&counter, (uint64_t)latest_ms + 1);
     }
-    BZ_TRY(BZ_ASK(runtime, put, BZ_PUT_ADOPT, records, count, NULL, error));
-    bz_runtime_revoke(runtime, BZ_ALL_SHARDS);
+    BZ_TRY(BZ_ASK(runtime, update_counters, bz_rule_adopt, counters, count, NULL, error));
+    bz_runtime_revoke(runtime);
     return BIZID_OK;
 }

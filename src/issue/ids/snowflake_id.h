@@ -28,8 +28,8 @@ bool bz_snowflake_read(const bz_definition *definition, const char *text, size_t
                        bz_snowflake_id *id);
 
 /* The result borrows `name`. Its `start` and `end` are left for a lease to set. */
-bz_counter bz_slot_counter(const bz_settings *settings, unsigned slot,
-                           char name[BZ_SLOT_NAME_SIZE]);
+bz_counter_spec bz_slot_counter(const bz_settings *settings, unsigned slot,
+                                char name[BZ_SLOT_NAME_SIZE]);
 
 /* Moves every slot past that time, so that every id from a later lease is higher. `*slots` is how
  * many there are. */

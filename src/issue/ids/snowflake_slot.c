@@ -23,11 +23,11 @@ static void ask(bz_slot_search *search, unsigned slot, int64_t from_ms, int64_t 
                 bool awaited)
 {
     bz_job *job = &search->job;
-    bz_counter counter = bz_slot_counter(search->settings, slot, search->name);
+    bz_counter_spec counter = bz_slot_counter(search->settings, slot, search->name);
     int64_t length_ms = MAX(search->from_ms + search->length_ms - from_ms, 1);
     counter.start = (uint64_t)from_ms;
     counter.end = (uint64_t)(from_ms + length_ms + slack_ms);
-    search->found = (bz_window){.slot = slot, .shard = counter.shard};
+    search->found = (bz_window){.slot = slot};
 
     bz_job_init(job, g_str_hash(search->name), job->retry, on_answer);
     job->reservation.counter = counter;

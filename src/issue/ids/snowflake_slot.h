@@ -7,7 +7,7 @@
 /* The milliseconds in which a slot is this host's alone. */
 typedef struct bz_window {
     unsigned slot;
-    unsigned shard;
+
     int64_t from_ms;
     int64_t end_ms;
 } bz_window;

@@ -1,7 +1,7 @@
 #include "issue/ids/snowflake_worker.h"
 
-#include "base/error.h"
 #include "base/clock.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -126,7 +126,7 @@ static bizid_status check_range(const bz_worker *worker, const char *name, int64
  * store cannot make each lease stale before it is used. */
 static bizid_status give_ticks(bz_worker *worker, bz_id_call *waiter)
 {
-const bz_call *call = waiter->call;
+    const bz_call *call = waiter->call;
     const char *name = call->definition->name;
     int64_t asked_ms = waiter->asked_at_ms;
     BZ_TRY(check_range(worker, name, asked_ms, call->count, &waiter->job.error));
@@ -159,7 +159,7 @@ static bz_jobs serve_waiting_calls(bz_worker *worker)
         bz_job *job = worker->waiting.first;
         job->reservation.status = give_ticks(worker, (bz_id_call *)job);
         if (job->reservation.status == BIZID_NOT_READY) {
-break;
+            break;
         }
         bz_jobs_push(&served, bz_jobs_pop(&worker->waiting));
     }
@@ -177,7 +177,7 @@ static bool renewal_is_due(const bz_worker *worker)
 static bool plan_search(bz_worker *worker, bool renew)
 {
     const bz_id_call *waiter = (bz_id_call *)worker->waiting.first;
-if (worker->searching || !(waiter || (renew && renewal_is_due(worker)))) {
+    if (worker->searching || !(waiter || (renew && renewal_is_due(worker)))) {
         return false;
     }
     bz_slot_search *search = &worker->search;
@@ -186,12 +186,13 @@ if (worker->searching || !(waiter || (renew && renewal_is_due(worker)))) {
     int64_t now_ms = MAX(worker->wall_ms, waiter ? waiter->asked_at_ms : 0);
     search->from_ms = MAX(now_ms, first_unused_ms(worker));
     /* One more for a random first sequence, and one for what the division drops. */
-    search->length_ms = waiter ? (int64_t)(waiter->call->count >> search->settings->bits.sequence) + 2 : 0;
+    search->length_ms =
+        waiter ? (int64_t)(waiter->call->count >> search->settings->bits.sequence) + 2 : 0;
     if (!options_of(worker)->one_shot) {
         search->length_ms += worker->span_ms;
     }
     worker->searching = true;
-    worker->revoked = 0;
+    worker->revoked = false;
     return true;
 }
 
@@ -214,7 +215,7 @@ static void finish_all(bz_jobs calls, const bizid_error *error)
 {
     for (bz_job *job = bz_jobs_pop(&calls); job; job = bz_jobs_pop(&calls)) {
         bool failed = job->reservation.status != BIZID_OK;
-bz_id_call_finish((bz_id_call *)job, !error && failed ? &job->error : error);
+        bz_id_call_finish((bz_id_call *)job, !error && failed ? &job->error : error);
     }
 }
 
@@ -229,7 +230,7 @@ static void on_searched(bz_slot_search *search, const bizid_error *failure)
     if (failure) {
         error = *failure;
         worker->renew_at_ms = MAX(now_ms, first_unused_ms(worker)) + RETRY_MS;
-    } else if (!(worker->revoked >> search->found.shard & 1)) {
+    } else if (!worker->revoked) {
         install_lease(worker, search->found);
     }
     bz_jobs served = failure ? bz_jobs_take(&worker->waiting) : serve_waiting_calls(worker);
@@ -248,7 +249,7 @@ bz_worker *bz_worker_new(bz_runtime *runtime, const bz_definition *definition)
     worker->search.settings = &definition->settings;
     worker->search.done = on_searched;
     pthread_mutex_init(&worker->lock, NULL);
-worker->span_ms = FIRST_SPAN_MS;
+    worker->span_ms = FIRST_SPAN_MS;
     worker->pace_us = INT64_MIN / 2;
     worker->entropy = (uint64_t)g_get_monotonic_time() << 24;
     return worker;
@@ -289,7 +290,7 @@ void bz_worker_serve(bz_worker *worker, bz_id_call *waiter)
 {
     int64_t now_ms = read_clock(worker);
     bool awaited = bz_call_is_awaited(waiter->call);
-waiter->asked_at_ms = now_ms;
+    waiter->asked_at_ms = now_ms;
     pthread_mutex_lock(&worker->lock);
     note_time(worker, now_ms);
     /* Calls that already wait must be finished by the search, whose end their threads wait for. */
@@ -316,14 +317,12 @@ void bz_worker_renew(bz_worker *worker, bool wanted)
     }
 }
 
-void bz_worker_revoke(bz_worker *worker, bz_shards shards)
+void bz_worker_revoke(bz_worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    worker->revoked |= shards;
-    if (shards >> worker->window.shard & 1) {
-        worker->window = (bz_window){0};
-        worker->end = 0;
-        worker->renew_at_ms = 0;
-    }
+    worker->revoked = true;
+    worker->window = (bz_window){0};
+    worker->end = 0;
+    worker->renew_at_ms = 0;
     pthread_mutex_unlock(&worker->lock);
 }

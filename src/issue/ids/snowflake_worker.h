@@ -30,8 +30,8 @@ typedef struct bz_worker {
     int64_t pace_us;  /* the most that the time has been ahead of the monotonic clock */
     uint64_t entropy; /* for the first sequence of a millisecond */
     bool searching;
-    bz_shards revoked; /* since the search began */
-    bz_jobs waiting;   /* calls, for the search */
+    bool revoked;    /* since the search began */
+    bz_jobs waiting; /* calls, for the search */
 } bz_worker;
 
 bz_worker *bz_worker_new(bz_runtime *runtime, const bz_definition *definition);
@@ -55,6 +55,6 @@ void bz_worker_serve(bz_worker *worker, bz_id_call *waiter);
 /* Leases in the background if that is due. Without `wanted`, an idle worker lets its lease end. */
 void bz_worker_renew(bz_worker *worker, bool wanted);
 
-void bz_worker_revoke(bz_worker *worker, bz_shards shards);
+void bz_worker_revoke(bz_worker *worker);
 
 #endif

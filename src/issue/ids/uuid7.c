@@ -1,14 +1,14 @@
 #include "issue/ids/uuid7.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "issue/ids/id_call.h"
 #include "issue/issuer.h"
-#include "base/clock.h"
 
 #include <openssl/rand.h>
 #include <pthread.h>
 
-enum { COUNTER_BITS = 42, LOW_COUNTER_BITS = 30,  TEXT_LENGTH = 36 };
+enum { COUNTER_BITS = 42, LOW_COUNTER_BITS = 30, TEXT_LENGTH = 36 };
 
 static const char uuid_shape[] = "xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx";
 
@@ -43,7 +43,8 @@ static char *put_hex(char *out, unsigned digits, uint64_t value)
 static void print_uuid(const bz_id_run *ids, bizid_number *number)
 {
     uint64_t variant = UINT64_C(2) << 62;
-    uint64_t low = variant | (ids->uuid.counter & ((1U << LOW_COUNTER_BITS) - 1)) << 32 | ids->uuid.tail;
+    uint64_t low =
+        variant | (ids->uuid.counter & ((1U << LOW_COUNTER_BITS) - 1)) << 32 | ids->uuid.tail;
     memcpy(number->text, uuid_shape, sizeof uuid_shape);
     char *out = put_hex(number->text, 8, ids->uuid.time_ms >> 16);
     out = put_hex(out, 4, ids->uuid.time_ms);
@@ -93,7 +94,7 @@ static bool reserve_locked(source *shared, int64_t now_ms, uint64_t count, bz_id
 }
 
 static bizid_status reserve_uuids(bz_runtime *runtime, uint64_t count, bz_id_run *ids,
-                            bizid_error *error)
+                                  bizid_error *error)
 {
     source *shared = runtime->issuers[BZ_UUID7];
     int64_t now_ms = bz_now_ms(&runtime->store->options);
@@ -105,7 +106,8 @@ static bizid_status reserve_uuids(bz_runtime *runtime, uint64_t count, bz_id_run
                               "OpenSSL gives no random bytes for a UUID; check its configuration");
 }
 
-/* A batch that must come out the same again keeps its first tail. The counter tells its ids apart. */
+/* A batch that must come out the same again keeps its first tail. The counter tells its ids apart.
+ */
 static bool next_repeatable_uuid(bz_id_run *ids, bizid_number *number)
 {
     if (ids->uuid.left == 0) {
@@ -139,7 +141,7 @@ static bizid_status start_call(bz_call *call, const bizid_request *request, bizi
 }
 
 static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition,
-                         const bizid_request *request, bizid_number *number, bizid_error *error)
+                            const bizid_request *request, bizid_number *number, bizid_error *error)
 {
     bz_id_run ids;
     BZ_TRY(bz_id_check(definition, request, error));
@@ -149,14 +151,14 @@ static bizid_status peek_id(bz_runtime *runtime, const bz_definition *definition
 }
 
 /* UUIDs never run out, so a peek may as well be a real one. */
-static bool take_id(bz_runtime *runtime, const bz_definition *definition, const bizid_request *request,
-                 bizid_number *number)
+static bool take_id(bz_runtime *runtime, const bz_definition *definition,
+                    const bizid_request *request, bizid_number *number)
 {
     return !request->key && peek_id(runtime, definition, request, number, NULL) == BIZID_OK;
 }
 
 static bizid_status prepare_ids(G_GNUC_UNUSED bz_runtime *runtime, const bz_definition *definition,
-                            const bizid_request *request, bizid_error *error)
+                                const bizid_request *request, bizid_error *error)
 {
     return bz_id_check(definition, request, error);
 }

@@ -1,7 +1,7 @@
 #include "issue/queue/dispatcher.h"
 
-#include "issue/queue/round_trips.h"
 #include "base/thread.h"
+#include "issue/queue/round_trips.h"
 
 #include <sched.h>
 

@@ -7,8 +7,8 @@
 
 #include <stdatomic.h>
 
-/* Each shard has a circuit, and calls on the store as a whole have one more. */
-enum { BZ_WHOLE_STORE = BZ_SHARDS, BZ_CIRCUITS };
+/* Each part of a store has a circuit, and calls on the whole of it have one more. */
+enum { BZ_WHOLE_STORE = BZ_PARTS, BZ_CIRCUITS };
 
 typedef struct bz_circuit {
     _Atomic int64_t failing_since; /* 0 while it answers */
@@ -53,8 +53,7 @@ bool bz_retry_wait(bz_retry *retry, bz_breaker *breaker, bizid_status status);
         attempt_;                                                                                  \
     })
 
-/* A store operation with retries: BZ_ASK(runtime, halt, shards, error). A visitor may see records
- * again after a retry. */
+/* A store operation with retries: BZ_ASK(runtime, retire, successor, error). */
 #define BZ_ASK(runtime, operation, ...)                                                            \
     BZ_RETRY(runtime, (runtime)->backend->ops->operation((runtime)->backend, __VA_ARGS__))
 

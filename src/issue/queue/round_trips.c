@@ -52,8 +52,8 @@ static bool is_mergeable(const bz_job *job)
 /* Merged jobs share a fate, so their deadlines must be close. */
 static bool can_merge(const bz_job *leading, const bz_job *job)
 {
-    const bz_counter *a = &leading->reservation.counter;
-    const bz_counter *b = &job->reservation.counter;
+    const bz_counter_spec *a = &leading->reservation.counter;
+    const bz_counter_spec *b = &job->reservation.counter;
     return is_mergeable(leading) && is_mergeable(job) && a->start == b->start && a->end == b->end &&
            a->keep_days == b->keep_days && a->groups == b->groups &&
            leading->reservation.count + job->own_count <= BZ_RESERVE_MAX &&
@@ -129,8 +129,7 @@ static void forget_results(bz_reservation *reservation)
 static bool postpone_job(bz_round_trips *trips, bz_job *job)
 {
     bz_reservation *reservation = &job->reservation;
-    if (bz_retry_schedule(&job->retry, trips->breaker, reservation->counter.shard,
-                          reservation->status)) {
+    if (bz_retry_schedule(&job->retry, trips->breaker, reservation->part, reservation->status)) {
         forget_results(reservation);
         wait_until(trips, job, job->retry.next_at);
         return true;

@@ -1,6 +1,7 @@
 /* Reading the counters that some other program keeps in a Redis. */
 #include "base/error.h"
 #include "store/redis/net/reply.h"
+#include "store/redis/redis.h"
 #include "store/redis/topology/topology.h"
 
 #include <string.h>

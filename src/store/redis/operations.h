@@ -7,22 +7,26 @@
 /* reserve.c */
 void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
                       int64_t now_ms, int64_t deadline);
-bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, bizid_error *error);
+bizid_status bz_redis_head_start(bz_store *store, const bz_counter_spec *counter,
+                                 bizid_error *error);
 struct bz_reserver *bz_reserver_new(void);
 void bz_reserver_free(struct bz_reserver *reserver);
 
 /* read.c */
-bizid_status bz_redis_get(bz_store *store, const bz_counter *counter, bz_record_visitor *visit,
-                          void *context, bizid_error *error);
-bizid_status bz_redis_scan(bz_store *store, bz_shards shards, unsigned kinds,
-                           bz_record_visitor *visit, void *context, bizid_error *error);
-bizid_status bz_redis_entries(bz_store *store, unsigned shard, const char *counter, uint64_t first,
-                              uint64_t end, bz_record_visitor *visit, void *context,
-                              bizid_error *error);
+bizid_status bz_redis_get_counter(bz_store *store, const bz_counter_spec *spec, bz_counter *counter,
+                                  bizid_error *error);
+bizid_status bz_redis_scan(bz_store *store, bz_scan *scan, bizid_error *error);
 
-/* write.c */
-bizid_status bz_redis_put(bz_store *store, bz_put_mode mode, const bz_record *records, size_t count,
-                          bool *found, bizid_error *error);
+/* update.c */
+bizid_status bz_redis_update_counters(bz_store *store, bz_counter_rule *rule,
+                                      const bz_counter *given, size_t count, bool *existed,
+                                      bizid_error *error);
+bizid_status bz_redis_add_records(bz_store *store, const bz_record *records, size_t count,
+                                  bizid_error *error);
+/* Gives every shard these pruning marks, and does not wait to be confirmed. */
+bizid_status bz_redis_spread_marks(bz_redis *redis, json_t *groups, bizid_error *error);
+
+/* prune.c */
 bizid_status bz_redis_prune(bz_store *store, int64_t now_ms, bool *more, bizid_error *error);
 
 /* catalog.c */
@@ -39,9 +43,9 @@ json_t *bz_entries_to_json(const char *const *entries, size_t count);
 bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error);
 bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *catalog,
                              uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
-bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error);
-bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray *catalog,
-                             bizid_error *error);
+bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name);
+bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *error);
+bizid_status bz_redis_resume(bz_store *store, const GPtrArray *catalog, bizid_error *error);
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error);
 bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error);
 

@@ -3,20 +3,17 @@
 #include "base/digits.h"
 #include "store/redis/net/reply.h"
 
-#include <string.h>
-
 enum {
     WORD = 8,
     SERIAL_DIGITS = 19,
-    EXACT_BITS = 53,
-    DAY_BITS = 20,
-    SHORT_ASK_SIZE = 5 * WORD + BZ_REPL_ID_DIGITS + 2, /* these two are without their texts */
-    DETAILS_SIZE = 2 + 2 * SERIAL_DIGITS + 7 * WORD + 1,
-    QUICK_ANSWER_SIZE = 1 + 6 * WORD,
+    ASK_SIZE = 14 * WORD + 2 + 2 * SERIAL_DIGITS + 5, /* without its five texts */
+    QUICK_ANSWER_SIZE = 1 + 3 * WORD,
     ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
 };
 
-/* Lua's numbers are doubles. */
+/* Lua's numbers are doubles, and so exact only below this. */
+#define EXACT_END (UINT64_C(1) << 53)
+
 typedef union word {
     uint64_t bits;
     double number;
@@ -32,6 +29,62 @@ static char *put_serial(char *out, uint64_t serial)
 {
     bz_put_decimal(out, SERIAL_DIGITS, serial);
     return out + SERIAL_DIGITS;
+}
+
+static char *put_text(char *out, const char *prefix, const char *text)
+{
+    return stpcpy(stpcpy(out, prefix), text) + 1;
+}
+
+void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
+                 const bz_reservation *reservation, int64_t now_ms)
+{
+    static const char purposes[] = {[BZ_FOR_NUMBERS] = 'n',
+                                    [BZ_FOR_BLOCK] = 'b',
+                                    [BZ_FOR_LEDGER] = 'g',
+                                    [BZ_FOR_LEASE] = 'l',
+                                    [BZ_FOR_KEY] = 'k'};
+    const bz_counter_spec *counter = &reservation->counter;
+    bz_request_record request = {.key = "", .details = ""};
+    if (reservation->key) {
+        request = bz_request_record_of(reservation, now_ms);
+    }
+    const char *groups = counter->groups ? counter->groups : "";
+    const char *key_letter = reservation->key ? "k" : "";
+    bool quick = reservation->purpose == BZ_FOR_NUMBERS;
+    int64_t day = now_ms / BZ_DAY_MS;
+    bz_script_call_add_key(call, shard->key, "");
+    char *out = bz_script_call_add_blank(call, ASK_SIZE + strlen(shard->version) + strlen("c") +
+                                                   strlen(counter->name) + strlen(key_letter) +
+                                                   strlen(request.key) + strlen(request.details) +
+                                                   strlen(groups));
+
+    /* What lua/quick.lua reads. */
+    out = put_double(out, quick ? (double)reservation->count : 0);
+    out = put_double(out, (double)seen->count);
+    out = put_double(out, (double)MIN(counter->start, EXACT_END));
+    out = put_double(out, (double)MIN(counter->end, EXACT_END));
+    out = put_double(out, (double)seen->generation);
+    out = put_double(out, (double)day);
+    out = put_double(out, counter->keep_days);
+    out = put_double(out, (double)request.expires_at_ms);
+    out = put_text(out, "", shard->version);
+    out = put_text(out, "c", counter->name);
+    out = put_text(out, key_letter, request.key);
+    out = put_text(out, "", request.details);
+
+    /* What only lua/reserve.lua does. */
+    *out++ = purposes[reservation->purpose];
+    *out++ = counter->daily ? 'd' : '-';
+    out = put_serial(out, counter->start);
+    out = put_serial(out, counter->end);
+    out = put_double(out, (double)reservation->count);
+    out = put_double(out, (double)reservation->least);
+    out = put_double(out, (double)counter->headroom);
+    out = put_double(out, counter->period);
+    out = put_double(out, (double)counter->ends_at_ms);
+    out = put_double(out, (double)now_ms);
+    put_text(out, "", groups);
 }
 
 static uint64_t take_double(const char **in)
@@ -52,95 +105,6 @@ static uint64_t take_serial(const char **in)
     return serial;
 }
 
-static char *put_text(char *out, const char *text)
-{
-    return stpcpy(out, text) + 1;
-}
-
-static char *put_details(char *out, const bz_reservation *reservation, int64_t now_ms)
-{
-    static const char purposes[] = {
-        [BZ_FOR_NUMBERS] = 'n', [BZ_FOR_BLOCK] = 'b', [BZ_FOR_LEDGER] = 'g', [BZ_FOR_LEASE] = 'l'};
-    const bz_counter *counter = &reservation->counter;
-    *out++ = purposes[reservation->purpose];
-    *out++ = counter->daily ? 'd' : '-';
-    out = put_serial(out, counter->start);
-    out = put_serial(out, counter->end);
-    out = put_double(out, (double)reservation->count);
-    out = put_double(out, (double)reservation->least);
-    out = put_double(out, (double)counter->headroom);
-    out = put_double(out, counter->period);
-    out = put_double(out, (double)counter->ends_at_ms);
-    out = put_double(out, counter->keep_days);
-    return put_double(out, (double)now_ms);
-}
-
-static bool is_quick(const bz_reservation *reservation)
-{
-    return reservation->purpose == BZ_FOR_NUMBERS && reservation->least == reservation->count;
-}
-
-/* Whether the script can do with the details of the ask before. */
-static bool is_like(const bz_ask *ask, const bz_ask *before)
-{
-    const bz_counter *one = &ask->reservation->counter;
-    const bz_counter *other = &before->reservation->counter;
-    return is_quick(ask->reservation) && is_quick(before->reservation) &&
-           one->groups == other->groups && one->period == other->period &&
-           one->daily == other->daily && one->start == other->start && one->end == other->end &&
-           one->headroom == other->headroom && one->ends_at_ms == other->ends_at_ms &&
-           one->keep_days == other->keep_days;
-}
-
-/* What a counter's head was worked out for. Only the bounds are hashed, so that under the same ones
- * each generation and day has terms of its own. */
-static uint64_t terms_of(const bz_ask *ask, int64_t now_ms)
-{
-    const uint64_t mixer = 0x9E3779B97F4A7C15;
-    const bz_counter *counter = &ask->reservation->counter;
-    uint64_t bounds = (counter->start * mixer + counter->end) * mixer >> (64 - EXACT_BITS);
-    uint64_t era = ask->seen.generation << DAY_BITS | (uint64_t)(now_ms / BZ_DAY_MS);
-    return bounds ^ era;
-}
-
-void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
-                 const bz_ask *before, int64_t now_ms)
-{
-    const bz_reservation *reservation = ask->reservation;
-    const bz_counter *counter = &reservation->counter;
-    bz_script_call_add_key(call, shard->key, "");
-
-    const char *key = reservation->key;
-    const char *note = reservation->details ? reservation->details : "";
-    size_t request = key ? strlen("k") + strlen(key) + strlen(note) + 2 : 0;
-    size_t details = ask->brief || (before && is_like(ask, before))
-                         ? 0
-                         : DETAILS_SIZE + strlen(counter->groups);
-    char *out =
-        bz_script_call_add_blank(call, SHORT_ASK_SIZE + strlen(counter->name) + request + details);
-    out = put_double(out, is_quick(reservation) ? (double)reservation->count : 0);
-    out = put_double(out, (double)ask->seen.count);
-    out = put_double(out, (double)shard->token);
-    out = put_double(out, (double)terms_of(ask, now_ms));
-    out = put_double(out, key ? (double)(now_ms + BZ_KEY_LIFE_MS) : 0);
-    out = mempcpy(out, shard->repl_id, BZ_REPL_ID_DIGITS);
-    *out++ = 'c';
-    out = put_text(out, counter->name);
-    if (key) {
-        out = put_text(put_text(stpcpy(out, "k"), key), note);
-    }
-    if (details) {
-        /* To the second, so that the asks of one second are alike. */
-        out = put_details(out, reservation, is_quick(reservation) ? now_ms / 1000 * 1000 : now_ms);
-        put_text(out, counter->groups);
-    }
-}
-
-bool bz_answer_is_quick(const redisReply *reply)
-{
-    return *bz_reply_text(reply) == 'q';
-}
-
 bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked)
 {
     const char *answers = bz_reply_text(reply);
@@ -155,17 +119,15 @@ bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t ask
     got.count = take_double(&in);
     got.confirmed = take_double(&in);
     if (quick) {
-        uint64_t billions = take_double(&in);
-        got.first = billions * 1000000000 + take_double(&in) - asked;
-        in += WORD + WORD; /* the most, and the terms */
         got.outcome = BZ_ANSWER_ISSUED;
+        got.first = take_double(&in);
         got.granted = asked;
     } else {
         got.first = take_serial(&in);
         got.granted = take_double(&in);
         got.wait_for = take_double(&in);
         got.wishes = take_double(&in);
-        got.note = in;
+        got.details = in;
         in += strlen(in) + 1;
     }
     *offset = MIN((size_t)(in - answers), reply->len);

@@ -29,21 +29,12 @@ typedef struct bz_answer {
     uint64_t confirmed;
     uint64_t wait_for;
     uint64_t wishes;
-    const char *note; /* in the reply */
+    const char *details; /* in the reply */
 } bz_answer;
 
-typedef struct bz_ask {
-    bz_reservation *reservation;
-    bz_seen seen; /* its shard, when it was packed */
-    bool brief;   /* without details: it gets a quick answer, or else none */
-} bz_ask;
-
-/* `before` is the call's latest ask, or NULL. */
-void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_ask *ask,
-                 const bz_ask *before, int64_t now_ms);
-
-/* Of a reply's first answer. */
-bool bz_answer_is_quick(const redisReply *reply);
+/* Adds the reservation to the call, for a shard that was last seen as `seen`. */
+void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
+                 const bz_reservation *reservation, int64_t now_ms);
 
 /* Reads the answer at `*offset`, and moves that on. `reply` may be anything, or NULL. */
 bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked);

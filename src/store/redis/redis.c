@@ -17,6 +17,7 @@ static void free_redis(bz_redis *redis)
     bz_reserver_free(redis->reserver);
     bz_network_clear(&redis->network);
     pthread_cond_destroy(&redis->changed);
+    pthread_cond_destroy(&redis->woken);
     json_decref(redis->identity);
     g_free(redis->directory);
     g_free(redis);
@@ -34,7 +35,7 @@ static void close_redis(bz_store *store)
     free_redis(redis);
 }
 
-static bizid_status health(bz_store *store, bz_shards *stopped, bizid_error *error)
+static bizid_status health(bz_store *store, unsigned *stopped, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
     const bz_notice *worst = NULL;
@@ -46,8 +47,7 @@ static bizid_status health(bz_store *store, bz_shards *stopped, bizid_error *err
         if (trouble->status == BIZID_STOPPED || (!worst && trouble->status != BIZID_OK)) {
             worst = trouble;
         }
-        *stopped |=
-            trouble->status == BIZID_STOPPED && shard < BZ_SHARDS ? UINT64_C(1) << shard : 0;
+        *stopped += trouble->status == BIZID_STOPPED && shard < BZ_SHARDS;
     }
     bizid_status status = BIZID_OK;
     if (worst) {
@@ -65,10 +65,11 @@ static const bz_store_ops OPERATIONS = {
     .close = close_redis,
     .reserve = bz_redis_reserve,
     .head_start = bz_redis_head_start,
-    .get = bz_redis_get,
+    .get_counter = bz_redis_get_counter,
     .scan = bz_redis_scan,
-    .entries = bz_redis_entries,
-    .put = bz_redis_put,
+    .update_counters = bz_redis_update_counters,
+    .add_records = bz_redis_add_records,
+    .is_in_doubt = bz_redis_is_in_doubt,
     .prune = bz_redis_prune,
     .read_catalog = bz_redis_read_catalog,
     .append_catalog = bz_redis_append_catalog,
@@ -101,7 +102,7 @@ static bizid_status prepare(bz_redis *redis, const char *url, bizid_error *error
     redis->saved = redis->memory;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         bz_shard_key(shard, redis->shards[shard].key);
-        bz_shard_write_token(redis, shard);
+        bz_shard_spell_version(redis, shard);
     }
     return BIZID_OK;
 }
@@ -114,6 +115,8 @@ bizid_status bz_redis_open(const char *address, const bizid_options *options,
     redis->reserver = bz_reserver_new();
     pthread_mutex_init(&redis->lock, NULL);
     bz_cond_init(&redis->changed);
+    bz_cond_init(&redis->woken);
+    redis->run_monitor = bz_monitor_run;
     bizid_status status = prepare(redis, address, error);
     if (status != BIZID_OK) {
         free_redis(redis);

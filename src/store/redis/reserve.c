@@ -6,7 +6,6 @@
 #include "store/redis/operations.h"
 #include "store/redis/packing.h"
 #include "store/redis/safety/disk.h"
-#include "store/redis/safety/monitor.h"
 
 #include <string.h>
 
@@ -19,7 +18,8 @@ enum {
 };
 
 typedef struct item {
-    bz_ask ask;
+    bz_reservation *reservation;
+    bz_seen seen; /* its shard, when it was packed */
     bz_script_call *call;
     bz_answer got;
 } item;
@@ -31,7 +31,7 @@ typedef struct bz_reserver {
     size_t item_count;
     size_t item_room;
     bool was_lone;
-    GString *quick_counter; /* of the last trip, if it was lone and quick */
+
     size_t call_count;
     size_t weights[CALLS_MAX];
     size_t read[CALLS_MAX]; /* bytes of each reply */
@@ -42,7 +42,7 @@ bz_reserver *bz_reserver_new(void)
 {
     bz_reserver *reserver = g_new0(bz_reserver, 1);
     pthread_mutex_init(&reserver->lock, NULL);
-    reserver->quick_counter = g_string_new(NULL);
+
     return reserver;
 }
 
@@ -51,7 +51,7 @@ void bz_reserver_free(bz_reserver *reserver)
     for (size_t index = 0; index < CALLS_MAX; index++) {
         bz_script_call_clear(&reserver->calls[index]);
     }
-    g_string_free(reserver->quick_counter, TRUE);
+
     g_free(reserver->items);
     g_free(reserver);
 }
@@ -62,7 +62,8 @@ static bz_script_call *call_for(bz_redis *redis, unsigned shard)
 {
     bz_reserver *reserver = redis->reserver;
     for (size_t index = reserver->call_count; index-- > 0;) {
-        if (redis->network.address.deployment != BZ_CLUSTER || reserver->calls[index].shard == shard) {
+        if (redis->network.address.deployment != BZ_CLUSTER ||
+            reserver->calls[index].shard == shard) {
             if (reserver->weights[index] < CALL_WEIGHT || reserver->call_count >= FURTHER_CALLS) {
                 return &reserver->calls[index];
             }
@@ -84,14 +85,15 @@ static size_t weight_of(const bz_reservation *reservation)
 /* Whether the reservation has to go to the server. If not, it has its status. */
 static bool must_send(bz_redis *redis, bz_reservation *reservation)
 {
-    const bz_shard *shard = &redis->shards[reservation->counter.shard];
+    reservation->part = bz_placement(reservation->counter.name);
+    const bz_shard *shard = &redis->shards[reservation->part];
     if (reservation->ticket.count == 0) {
         reservation->earlier_details = NULL;
     }
-    reservation->status = reservation->purpose == BZ_FOR_LEDGER && shard->forks
-                              ? bz_refuse_gapless(redis->store.address, reservation->error)
-                              : bz_shard_admit(redis, reservation->counter.shard,
-                                               &reservation->ticket, reservation->error);
+    reservation->status =
+        reservation->purpose == BZ_FOR_LEDGER && shard->forks
+            ? bz_refuse_gapless(redis->store.address, reservation->error)
+            : bz_shard_admit(redis, reservation->part, &reservation->ticket, reservation->error);
     if (reservation->status == BIZID_NOT_READY) {
         return false;
     }
@@ -103,8 +105,8 @@ static bool must_send(bz_redis *redis, bz_reservation *reservation)
     return !held && reservation->status == BIZID_OK;
 }
 
-static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, size_t count, bool brief,
-                 int64_t now_ms)
+static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, size_t count,
+                       int64_t now_ms)
 {
     bz_reserver *reserver = redis->reserver;
     if (count > reserver->item_room) {
@@ -117,21 +119,20 @@ static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, siz
     bz_monitor_start_if_running(redis);
     for (size_t index = 0; index < count; index++) {
         if (must_send(redis, reservations[index])) {
-            unsigned shard = reservations[index]->counter.shard;
+            unsigned shard = reservations[index]->part;
             item *each = &items[reserver->item_count++];
-            each->ask = (bz_ask){reservations[index], redis->memory.shards[shard], brief};
+            each->reservation = reservations[index];
+            each->seen = redis->memory.shards[shard];
             each->call = call_for(redis, shard);
             reserver->weights[each->call - reserver->calls] += weight_of(reservations[index]);
-            const bz_ask *before =
-                each > items && each[-1].call == each->call ? &each[-1].ask : NULL;
-            bz_ask_pack(each->call, &redis->shards[shard], &each->ask, before, now_ms);
+            bz_ask_pack(each->call, &redis->shards[shard], &each->seen, each->reservation, now_ms);
         }
     }
     pthread_mutex_unlock(&redis->lock);
     for (const item *each = items; each < items + reserver->item_count; each++) {
-        const bz_reservation *reservation = each->ask.reservation;
+        const bz_reservation *reservation = each->reservation;
         if (reservation->purpose == BZ_FOR_LEDGER || reservation->key) {
-            bz_script_call_add_key(each->call, redis->shards[reservation->counter.shard].key,
+            bz_script_call_add_key(each->call, redis->shards[reservation->part].key,
                                    reservation->purpose == BZ_FOR_LEDGER ? ":ledger" : ":keys");
         }
     }
@@ -139,7 +140,7 @@ static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, siz
 
 static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 {
-    bz_reservation *reservation = each->ask.reservation;
+    bz_reservation *reservation = each->reservation;
     reservation->ticket = ticket;
     reservation->status = bz_fail(reservation->error, BIZID_NOT_READY,
                                   "Redis at %s did not confirm in time", redis->store.address);
@@ -147,10 +148,10 @@ static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
 
 static void take_answer(bz_redis *redis, const item *each)
 {
-    bz_reservation *reservation = each->ask.reservation;
+    bz_reservation *reservation = each->reservation;
     const bz_answer *got = &each->got;
-    unsigned shard = reservation->counter.shard;
-    bz_shard_note_counts(redis, shard, &each->ask.seen, got->count, got->confirmed);
+    unsigned shard = reservation->part;
+    bz_shard_note_counts(redis, shard, &each->seen, got->count, got->confirmed);
     reservation->first = got->first;
     reservation->granted = got->granted;
     switch (got->outcome) {
@@ -171,38 +172,40 @@ static void take_answer(bz_redis *redis, const item *each)
         wait_with(redis, each, bz_shard_want_checking(redis, shard));
         return;
     }
-    reservation->earlier_details = got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->note) : NULL;
+    reservation->earlier_details =
+        got->outcome == BZ_ANSWER_REPLAYED ? g_strdup(got->details) : NULL;
     if (got->wait_for > got->confirmed) {
         bz_ticket ticket =
-            bz_shard_want_confirming(redis, shard, &each->ask.seen, got->wait_for, BZ_NOW);
+            bz_shard_want_confirming(redis, shard, &each->seen, got->wait_for, BZ_NOW);
         ticket.holds_numbers = got->outcome != BZ_ANSWER_WAIT;
         wait_with(redis, each, ticket);
     } else if (got->wishes & (BZ_WISH_CONFIRM_NOW | BZ_WISH_CONFIRM_SOON)) {
-        bz_shard_want_confirming(redis, shard, &each->ask.seen, got->count,
+        bz_shard_want_confirming(redis, shard, &each->seen, got->count,
                                  got->wishes & BZ_WISH_CONFIRM_NOW ? BZ_NOW : BZ_SOON);
     }
 }
 
-static bizid_status write_head_starts(bz_redis *redis, const bz_counter *counter, int64_t now_ms,
-                                      int64_t deadline, bizid_error *error)
+static bizid_status write_head_starts(bz_redis *redis, const bz_counter_spec *counter,
+                                      int64_t now_ms, int64_t deadline, bizid_error *error)
 {
-    g_auto(bz_round) round =
-        bz_round_of(counter->spread ? BZ_ALL_SHARDS : UINT64_C(1) << counter->shard, false);
-    json_t *ask = json_pack(
-        "{sb ss si so sI sI si sI}", "daily", counter->daily, "groups", counter->groups,
-        "period", counter->period, "start", bz_script_serial(counter->start), "headroom",
-        (json_int_t)counter->headroom, "ends_ms", (json_int_t)counter->ends_at_ms, "keep",
-        (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
+    g_auto(bz_round) round = bz_round_of(
+        counter->many_stems ? BZ_ALL_SHARDS : UINT64_C(1) << bz_placement(counter->name), false);
+    json_t *ask =
+        json_pack("{sb ss si so sI sI si sI}", "daily", counter->daily, "groups", counter->groups,
+                  "period", counter->period, "start", bz_script_serial(counter->start), "headroom",
+                  (json_int_t)counter->headroom, "ends_ms", (json_int_t)counter->ends_at_ms, "keep",
+                  (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "head_start", .ask = ask}, &round,
                             deadline, error));
     return bz_confirm_round(redis, &round, BZ_SOON, error);
 }
 
-bizid_status bz_redis_head_start(bz_store *store, const bz_counter *counter, bizid_error *error)
+bizid_status bz_redis_head_start(bz_store *store, const bz_counter_spec *counter,
+                                 bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
     int64_t deadline = bz_store_deadline(&redis->store);
-    BZ_TRY(bz_shard_await(redis, counter->shard, &(bz_ticket){0}, deadline, error));
+    BZ_TRY(bz_shard_await(redis, bz_placement(counter->name), &(bz_ticket){0}, deadline, error));
     return write_head_starts(redis, counter, bz_now_ms(&store->options), deadline, error);
 }
 
@@ -233,19 +236,9 @@ static void make_trip(bz_redis *redis, bz_reservation *const *reservations, size
     bool lone = count == 1 && reservations[0]->count == 1;
     bool watched = lone && reserver->was_lone;
     reserver->was_lone = lone;
-    /* A counter that was quick a moment ago nearly always is again. */
-    bool brief = lone && strcmp(reservations[0]->counter.name, reserver->quick_counter->str) == 0;
-    for (bool again = true; again; brief = false) {
-        plan_calls(redis, reservations, count, brief, now_ms);
-        reserver->calls[0].lone = watched;
-        bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
-        const redisReply *reply = reserver->call_count > 0 ? reserver->calls[0].reply : NULL;
-        bool quick = lone && bz_answer_is_quick(reply);
-        if (!quick || !brief) {
-            g_string_assign(reserver->quick_counter, quick ? reservations[0]->counter.name : "");
-        }
-        again = brief && reply && !quick;
-    }
+    plan_calls(redis, reservations, count, now_ms);
+    reserver->calls[0].lone = watched;
+    bz_script_run(redis, BZ_RESERVE_SCRIPT, reserver->calls, reserver->call_count, deadline);
 }
 
 void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size_t count,
@@ -262,10 +255,10 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     for (item *each = items; each < end; each++) {
         each->got =
             bz_answer_unpack(each->call->reply, &reserver->read[each->call - reserver->calls],
-                             each->ask.reservation->count);
+                             each->reservation->count);
         /* Before any confirmation is asked for, so that one serves for every shard. */
-        if (each->got.wishes & BZ_WISH_HEAD_STARTS && each->ask.reservation->counter.spread) {
-            write_head_starts(redis, &each->ask.reservation->counter, now_ms, deadline, NULL);
+        if (each->got.wishes & BZ_WISH_HEAD_STARTS && each->reservation->counter.many_stems) {
+            write_head_starts(redis, &each->reservation->counter, now_ms, deadline, NULL);
         }
     }
     take_replies_as_confirmed(redis, items, end);
@@ -276,8 +269,8 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
         if (each->call->reply) {
             take_answer(redis, each);
         } else {
-            each->ask.reservation->status =
-                bz_fail(each->ask.reservation->error, failure->status, "%s", failure->message);
+            each->reservation->status =
+                bz_fail(each->reservation->error, failure->status, "%s", failure->message);
         }
     }
     pthread_mutex_unlock(&redis->lock);

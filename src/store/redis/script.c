@@ -120,7 +120,8 @@ static void judge_reply(bz_redis *redis, bz_script_call *call, bool may_repeat)
     }
     bool forgotten = bz_reply_refuses(call->reply, "NOSCRIPT");
     call->with_source = forgotten;
-    if (redis->network.address.deployment != BZ_CLUSTER && bz_reply_refuses(call->reply, "MOVED ")) {
+    if (redis->network.address.deployment != BZ_CLUSTER &&
+        bz_reply_refuses(call->reply, "MOVED ")) {
         bz_error_set(&call->error, BIZID_FAILED,
                      "Redis at %s is part of a Cluster; use redis+cluster://",
                      call->endpoint->place);

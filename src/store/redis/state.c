@@ -2,11 +2,29 @@
 
 #include "base/error.h"
 #include "store/redis/net/reply.h"
-#include "store/redis/safety/monitor.h"
 
 #include <string.h>
 
-enum { TOKEN_DIGITS = 13 };
+static void start_monitor(bz_redis *redis)
+{
+    if (!redis->has_monitor) {
+        redis->has_monitor = bz_thread_start(&redis->monitor, redis->run_monitor, redis);
+    }
+}
+
+void bz_monitor_start_if_running(bz_redis *redis)
+{
+    if (!redis->store.options.one_shot) {
+        start_monitor(redis);
+    }
+}
+
+void bz_monitor_wake(bz_redis *redis)
+{
+    start_monitor(redis);
+    redis->is_woken = true;
+    pthread_cond_signal(&redis->woken);
+}
 
 void bz_notice_set(bz_notice *notice, const bizid_error *error)
 {
@@ -19,8 +37,8 @@ static bizid_status report(const bz_notice *notice, bizid_error *error)
     return bz_fail(error, notice->status, "%s", notice->message);
 }
 
-/* Counts mean something only under one replication id, and between two recoveries. A ticket whose replication id is
- * 0 waits for the shard to be checked instead, and its count is the time of asking. */
+/* Counts mean something only under one replication id, and between two recoveries. A ticket whose
+ * lineage is 0 waits for the shard to be checked instead, and its count is the time of asking. */
 static uint64_t lineage(uint64_t repl_id, uint64_t recovered)
 {
     return (repl_id ^ recovered) | UINT64_C(1) << 63;
@@ -50,13 +68,13 @@ bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_see
             bz_monitor_wake(redis);
         }
     }
-    return (bz_ticket){.repl_id = lineage(asked_as->repl_id, asked_as->recovered), .count = count};
+    return (bz_ticket){.lineage = lineage(asked_as->repl_id, asked_as->recovered), .count = count};
 }
 
 bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticket *ticket)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
-    return ticket->repl_id == lineage(seen->confirmed_repl_id, seen->recovered) &&
+    return ticket->lineage == lineage(seen->confirmed_repl_id, seen->recovered) &&
            ticket->count <= seen->confirmed_count;
 }
 
@@ -69,8 +87,9 @@ bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     }
     /* Any other trouble is told only when it is fresh: the operator may just have mended it.
      * A retired shard still confirms what it has written. */
-    bool for_checking = ticket->repl_id == 0 && ticket->count != 0;
-    bool troubled = state->trouble.status != BIZID_OK && !(state->successor && ticket->repl_id != 0);
+    bool for_checking = ticket->lineage == 0 && ticket->count != 0;
+    bool troubled =
+        state->trouble.status != BIZID_OK && !(state->successor && ticket->lineage != 0);
     if (!for_checking && (troubled || seen->repl_id == 0)) {
         *ticket = bz_shard_want_checking(redis, shard);
         for_checking = true;
@@ -85,7 +104,7 @@ bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, 
     if (bz_shard_is_confirmed(redis, shard, ticket)) {
         return BIZID_OK;
     }
-    if (ticket->repl_id != lineage(seen->repl_id, seen->recovered)) {
+    if (ticket->lineage != lineage(seen->repl_id, seen->recovered)) {
         *ticket = (bz_ticket){0};
         return BIZID_OK;
     }
@@ -110,16 +129,12 @@ void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_
     }
 }
 
-void bz_shard_write_token(bz_redis *redis, unsigned shard)
+void bz_shard_spell_version(bz_redis *redis, unsigned shard)
 {
     const bz_seen *seen = &redis->memory.shards[shard];
-    g_autofree char *summary = g_strdup_printf(
-        BZ_REPL_ID_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_REPL_ID_FORMAT,
-        seen->repl_id, seen->generation, seen->recovered, redis->memory.identity.id);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, summary, -1);
-    digest[TOKEN_DIGITS] = '\0';
-    redis->shards[shard].token = g_ascii_strtoull(digest, NULL, 16);
-    memcpy(redis->shards[shard].repl_id, summary, BZ_REPL_ID_DIGITS);
+    g_snprintf(redis->shards[shard].version, sizeof redis->shards[shard].version,
+               BZ_REPL_ID_FORMAT ":%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT ":" BZ_REPL_ID_FORMAT,
+               seen->repl_id, seen->generation, seen->recovered, redis->memory.identity.id);
 }
 
 bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard)
@@ -148,7 +163,7 @@ void bz_redis_take_identity(bz_redis *redis, const json_t *identity)
     redis->memory.catalog_length = 0;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         redis->memory.shards[shard] = (bz_seen){0};
-        bz_shard_write_token(redis, shard);
+        bz_shard_spell_version(redis, shard);
     }
 }
 

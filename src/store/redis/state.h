@@ -15,8 +15,7 @@ typedef struct bz_notice {
 
 typedef struct bz_shard {
     char key[BZ_SHARD_KEY_SIZE];
-    uint64_t token; /* as in lua/shard.lua */
-    char repl_id[BZ_REPL_ID_DIGITS];
+    char version[80]; /* as in lua/shard.lua */
     bz_endpoint *owner;
     bz_endpoint *importer; /* a Cluster node that has the shard before it has the slot */
 
@@ -40,7 +39,7 @@ typedef struct bz_redis {
     bz_network network;
     char *directory;
     char host[17]; /* a random name for this opening of the store */
-    struct bz_monitor *monitor;
+
     struct bz_reserver *reserver;
 
     atomic_bool leaving;
@@ -52,10 +51,18 @@ typedef struct bz_redis {
     bool heard; /* from the store, since it was opened */
     bz_shard shards[BZ_REDIS_SHARDS];
 
-    json_t *identity;         /* what a recovery gives the shards that it recreates */
-    _Atomic bz_shards halted; /* by this host */
+    /* The monitor's thread, which starts when it is first needed. */
+    void *(*run_monitor)(void *redis);
+    pthread_t monitor;
+    bool has_monitor;
+    pthread_cond_t woken;
+    bool is_woken;
+
+    _Atomic bz_shards in_doubt; /* when last assessed */
+    json_t *identity;           /* what a recovery gives the shards that it recreates */
+    _Atomic bz_shards halted;   /* by this host */
     bool catalog_halted;
-    atomic_uint sweeps; /* how many shards it has finished pruning */
+
 } bz_redis;
 
 static inline bz_redis *bz_redis_of(bz_store *store)
@@ -69,6 +76,10 @@ static inline bz_redis *bz_redis_of(bz_store *store)
  * cannot. A ticket that can never be confirmed is zeroed. */
 bizid_status bz_shard_admit(bz_redis *redis, unsigned shard, bz_ticket *ticket, bizid_error *error);
 
+/* A short-lived host starts the monitor only by waking it. */
+void bz_monitor_wake(bz_redis *redis);
+void bz_monitor_start_if_running(bz_redis *redis);
+
 /* Each gives the ticket to wait on. */
 bz_ticket bz_shard_want_checking(bz_redis *redis, unsigned shard);
 bz_ticket bz_shard_want_confirming(bz_redis *redis, unsigned shard, const bz_seen *asked_as,
@@ -78,7 +89,7 @@ bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticke
 /* Counts from the reply to a call that was made when the shard was seen as `asked_as`. */
 void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_as, uint64_t count,
                           uint64_t confirmed);
-void bz_shard_write_token(bz_redis *redis, unsigned shard);
+void bz_shard_spell_version(bz_redis *redis, unsigned shard);
 bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard);
 
 /* NULL clears it. */

@@ -20,7 +20,7 @@ local function behind_host(shard, seen)
     end
     local history = Shard.get(shard, ':history', {})
     for index, past in ipairs(history) do
-        local may_be_it = past.stamp == seen.confirmed_repl_id or index == REPL_IDS_KEPT
+        local may_be_it = past.repl_id == seen.confirmed_repl_id or index == REPL_IDS_KEPT
         if may_be_it and seen.confirmed_count <= past.count then
             return false
         end
@@ -110,7 +110,7 @@ end
 
 function Check.adopt(shard, cause)
     local history = Shard.get(shard, ':history', {})
-    table.insert(history, 1, { stamp = shard.repl_id, count = shard.count })
+    table.insert(history, 1, { repl_id = shard.repl_id, count = shard.count })
     history[REPL_IDS_KEPT + 1] = nil
     Shard.write(shard, false, ':history', cjson.encode(history))
     if cause ~= 'unbroken' then

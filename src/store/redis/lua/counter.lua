@@ -7,13 +7,6 @@ local EXACT = 2 ^ 53
 local HEADROOM_SECONDS = 900
 local SKIPS_KEPT = 8
 
--- A record with no head begins with an amount and a serial, whose sum is `next`.
-local HEADLESS, HEADLESS_SIZE, SPARE = '<dc32c19', 59, string.rep(' ', 32)
-
-local function serial_of(billions, units)
-    return format('%010d%09d', billions + (units - units % 1e9) / 1e9, units % 1e9)
-end
-
 -- Serials are strings of 19 digits, since Lua's numbers are exact only to 2^53. They compare as
 -- strings. Amounts, and differences that matter, are small enough to be numbers.
 local function plus(serial, amount)
@@ -24,7 +17,8 @@ local function plus(serial, amount)
     if sum < EXACT then
         return format('%019d', sum)
     end
-    return serial_of(sub(serial, 1, 10), sub(serial, 11) + amount)
+    local units = sub(serial, 11) + amount
+    return format('%010d%09d', sub(serial, 1, 10) + (units - units % 1e9) / 1e9, units % 1e9)
 end
 
 local function minus(high, low)
@@ -60,7 +54,7 @@ end
 
 -- Rule 3. Each new replication id begins a generation, in which a counter jumps to the highest
 -- ceiling written. The write that began it also grants every counter of the generation before a new
--- ceiling, `grant` higher, so that one confirmation serves them all and no script checks them all.
+-- ceiling, `grant` higher, so that one confirmation serves them all and no script visits them all.
 local function jump(shard, counter)
     local granted = plus(counter.written, counter.grant)
     local target = counter.generation + 1 == shard.generation and counter.written or granted
@@ -70,35 +64,23 @@ local function jump(shard, counter)
     end
     counter.confirmed, counter.written, counter.written_at = counter.next, granted, shard.since
     counter.generation, counter.room = shard.generation, counter.grant
+    counter.jumped_at = shard.jumped_at
 end
 
-function Counter.rest_field(field)
-    return 'r' .. sub(field, 2)
-end
-
-function Counter.next_in(record)
-    if #record == HEAD_SIZE then
-        local _, _, _, billions, units = struct.unpack(HEAD, record)
-        return serial_of(billions, units)
-    end
-    local amount, _, serial = struct.unpack(HEADLESS, record)
-    return plus(serial, amount)
+local function unpack_counter(record)
+    local c, _ = {}
+    local small_next, big_next
+    _, small_next, _, c.generation, c.day, c.keep = struct.unpack(HEADER, record)
+    big_next, c.confirmed, c.written, c.written_at, c.grant, c.room, c.raised_ms, c.raised_next,
+        c.period, c.groups, c.ends_ms, c.created_ms, c.created_next, c.ledger_first, c.block_first,
+        c.block_end, c.skips = cmsgpack.unpack(sub(record, HEADER_SIZE + 1))
+    c.next = big_next or format('%019d', small_next)
+    return c
 end
 
 function Counter.decode(shard, field, record)
-    local rest = #record > HEADLESS_SIZE and sub(record, HEADLESS_SIZE + 1)
-        or redis.call('HGET', shard.key, Counter.rest_field(field))
-    local generation, day, confirmed, written, written_at, grant, room, raised_ms, raised_next,
-        period, groups, ends_ms, keep, created_ms, created_next, ledger_first, block_first,
-        block_end, skips = cmsgpack.unpack(rest)
-    local counter = {
-        next = Counter.next_in(record), generation = generation, day = day, confirmed = confirmed,
-        written = written, written_at = written_at, grant = grant, room = room,
-        raised_ms = raised_ms, raised_next = raised_next, period = period, groups = groups,
-        ends_ms = ends_ms, keep = keep, created_ms = created_ms, created_next = created_next,
-        ledger_first = ledger_first, block_first = block_first, block_end = block_end,
-        skips = skips,
-    }
+    local counter = sub(record, 1, 1) == 'n' and unpack_counter(record)
+        or Upgrade.counter(shard.key, field, record)
     if counter.generation ~= shard.generation then
         jump(shard, counter)
     end
@@ -113,34 +95,29 @@ function Counter.load(shard, field)
     return record and Counter.decode(shard, field, record)
 end
 
--- What the quick path may take before the ceiling needs raising. While a raise waits to be
--- confirmed it may take half of what is left, so that callers go on asking for that.
-local function allowance(counter, ask)
-    if not ask or counter.ledger_first ~= '' or counter.next < ask.start then
+-- How far quick.lua may go before the ceiling needs raising. While a raise waits to be confirmed it
+-- may take half of what is left, so that callers go on asking for that.
+local function quick_limit(counter)
+    if counter.ledger_first ~= '' or counter.created_ms == 0 or counter.confirmed + 0 >= EXACT then
         return 0
     end
-    local top = counter.confirmed < ask.limit and counter.confirmed or ask.limit
-    local free = minus(top, counter.next)
-    local margin = counter.confirmed == counter.written and counter.room or free
-    return math.min(free - math.ceil(margin / 2), 1e15)
+    local margin = counter.confirmed == counter.written and counter.room
+        or minus(counter.confirmed, counter.next)
+    return math.min(counter.confirmed - math.ceil(margin / 2), counter.confirmed + 0)
 end
 
--- Where the quick path may take from a counter, it has a head, and the rest is kept apart. Both
--- parts are then returned.
-function Counter.save(shard, field, counter, ask)
-    local c, allowed = counter, allowance(counter, ask)
-    local rest = cmsgpack.pack(c.generation, c.day, c.confirmed, c.written, c.written_at, c.grant,
-                               c.room, c.raised_ms, c.raised_next, c.period, c.groups, c.ends_ms,
-                               c.keep, c.created_ms, c.created_next, c.ledger_first, c.block_first,
-                               c.block_end, c.skips)
-    if allowed > 0 then
-        local billions, units = sub(c.next, 1, 10) + 0, sub(c.next, 11) + 0
-        local head = struct.pack(HEAD, 'q', 0, 0, billions, units, units + allowed, ask.terms)
-        Shard.write(shard, c.written_at > shard.count, field, head, Counter.rest_field(field), rest)
-        return head, rest
+-- A next serial that is too large for a number goes after the header instead.
+function Counter.save(shard, field, c)
+    local small = c.next + 0 < EXACT
+    local header = struct.pack(HEADER, 'n', small and c.next + 0 or EXACT, quick_limit(c),
+                               c.generation, c.day, c.keep)
+    Shard.write(shard, c.written_at > shard.count, field, header .. cmsgpack.pack(
+        not small and c.next, c.confirmed, c.written, c.written_at, c.grant, c.room, c.raised_ms,
+        c.raised_next, c.period, c.groups, c.ends_ms, c.created_ms, c.created_next, c.ledger_first,
+        c.block_first, c.block_end, c.skips))
+    if c.old_field then
+        redis.call('HDEL', shard.key, c.old_field)
     end
-    Shard.write(shard, c.written_at > shard.count, field,
-                struct.pack(HEADLESS, 0, SPARE, c.next) .. rest)
 end
 
 -- The caller saves the counter next, so that is the write to be confirmed.

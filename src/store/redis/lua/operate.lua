@@ -5,17 +5,21 @@ local operation, ask, seen = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3
 ask.seen, ask.host, ask.id, ask.count = seen, seen.host, seen.id, seen.asked_count
 
 local function present()
-    return Shard.load(KEYS[1])
+    return Shard.load(KEYS[1]) or Upgrade.shard(KEYS[1])
 end
 
 local function running()
     local shard = present()
-    return Shard.is_as_seen(shard, seen.token, seen.count) and shard
+    return Shard.is_as_seen(shard, seen.version, seen.count) and shard
 end
 
 local function halted()
     local shard = present()
     return shard and shard.halted_by == repl_id .. ask.host and shard
+end
+
+local function writable()
+    return halted() or running()
 end
 
 local function with_ledger(open)
@@ -46,13 +50,16 @@ end
 
 -- Each operation, after what it needs of the shard.
 local OPERATIONS = {
-    get = { running, Records.get },
+    get = { writable, Records.get },
     scan = { present, Records.scan },
     entries = { with_ledger(present), Records.entries },
-    put = { with_ledger(running), Records.put },
-    put_halted = { halted, Records.put },
+    change = { writable, Records.change },
+    raise_groups = { writable, Records.raise_groups },
+    add = { with_ledger(writable), Records.add },
     head_start = { running, Records.head_start },
-    prune = { running, Records.prune },
+    delete = { running, Records.delete },
+    delete_requests = { running, Records.delete_requests },
+    sweep = { running, Records.sweep },
     read_catalog = { running, Catalog.read },
     salvage_catalog = { present, Catalog.read },
     append_catalog = { running, Catalog.append },
@@ -82,7 +89,7 @@ local result = OPERATIONS[operation][2](shard, ask)
 if shard then
     result.current = shard.id == seen.id and shard.repl_id == seen.repl_id
         and shard.repl_id == repl_id and shard.recovered == seen.recovered
-    result.count = shard.count
+    result.count, result.stopped = shard.count, shard.stop ~= nil
     result.confirmed, result.dirty = shard.confirmed, shard.dirty
 end
 return cjson.encode(result)

@@ -1,13 +1,14 @@
 local sub = string.sub
 
--- All that the usual reservation reads and writes. A shard's counts end with its token. A counter's
--- head is "q", the shard's count and confirmed count, the next serial as billions and units, the
--- most that the units may reach, and the terms that callers must ask on.
-local COUNTS, COUNTS_SIZE = '<dddd', 32
-local HEAD, HEAD_SIZE = '<c1dddddd', 49
+-- All that the usual reservation reads and writes. A shard's ":progress" is its count of writes,
+-- how many of those are confirmed, the last that needs to be, and its version: see Shard.save().
+-- A counter begins with a header: "n", its next serial, how far that may go with no other work, its
+-- generation, the day of its last use, and how many days it is kept.
+local PROGRESS = '<ddds'
+local HEADER, HEADER_SIZE = '<c1ddI4I4I4', 29
 
--- The replication id is the start of this server's replication id; false on a replica. A connection
--- survives demotion and promotion, so every script asks afresh.
+-- The start of this server's replication id; false on a replica. A connection survives demotion and
+-- promotion, so every script asks afresh.
 local repl_id
 do
     local info = redis.call('INFO', 'replication')

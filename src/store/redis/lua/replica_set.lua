@@ -10,13 +10,13 @@ local ReplicaSet = {}
 local RENEWALS_PER_LEASE = 36
 
 function ReplicaSet.load(shard)
-    local set = Shard.get(shard, ':roll')
+    local set = Shard.get(shard, ':replicas')
     return set, Shard.get(shard, ':seen', {})
 end
 
 function ReplicaSet.save(shard, set, seen, vital)
     set.written_ms = server_ms()
-    Shard.write(shard, vital, ':roll', cjson.encode(set), ':seen', cjson.encode(seen))
+    Shard.write(shard, vital, ':replicas', cjson.encode(set), ':seen', cjson.encode(seen))
 end
 
 function ReplicaSet.new(server, lease_ms, replicas)
@@ -174,7 +174,7 @@ function ReplicaSet.attend(shard, ask)
 end
 
 function ReplicaSet.list(shard)
-    return Shard.get(shard, ':roll', {})
+    return Shard.get(shard, ':replicas', {})
 end
 
 function ReplicaSet.forget(shard, ask)

@@ -1,32 +1,29 @@
--- Every other reservation, and the request keys of the usual ones. An answer packs the outcome, the
+-- Every other reservation: "Reserving" in rules.c, under ceilings. An answer packs the outcome, the
 -- shard's count and confirmed count, the first serial, the amount, the write to wait for, wishes,
--- and any earlier note. The one that asks for checking is a letter alone.
+-- and any earlier details. The one that asks for a check of the shard is a letter alone.
 local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, CHECK = 'i', 'r', 'w', 'e', 'p', 'g', 't'
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 
-local function read_details(ask)
-    local purpose, daily, start, limit, amount, least, headroom, period, ends_ms, keep, now_ms,
-        groups = struct.unpack('<c1c1c19c19ddddddds', ask.details)
-    local quick = ask.amount > 0
-    return {
-        token = ask.token, field = ask.field, count_seen = ask.count_seen, terms = ask.terms,
-        key = ask.key, key_ends_ms = ask.key_ends_ms, note = ask.note,
-        quick_details = quick and ask.details,
-        amount = quick and ask.amount or amount, least = quick and ask.amount or least,
-        block = purpose == 'b', ledger = purpose == 'g', lease = purpose == 'l',
-        daily = daily == 'd', start = start, limit = limit, headroom = headroom, period = period,
-        ends_ms = ends_ms, keep = keep, now_ms = now_ms, groups = groups,
-    }
+local function unpack_ask(packed)
+    local ask, purpose, daily, at, _ = {}
+    _, ask.count_seen, _, _, _, _, ask.keep, ask.key_ends_ms, ask.version, ask.field, ask.key,
+        ask.details, at = struct.unpack(ASK, packed)
+    purpose, daily, ask.start, ask.limit, ask.amount, ask.least, ask.headroom, ask.period,
+        ask.ends_ms, ask.now_ms, ask.groups = struct.unpack('<c1c1c19c19dddddds', packed, at)
+    ask.key, ask.daily = ask.key ~= '' and ask.key, daily == 'd'
+    ask.block, ask.ledger, ask.lease = purpose == 'b', purpose == 'g', purpose == 'l'
+    ask.key_alone = purpose == 'k'
+    return ask
 end
 
-local function reply(shard, outcome, first, amount, wait_for, wishes, note)
+local function reply(shard, outcome, first, amount, wait_for, wishes, details)
     if wait_for <= shard.confirmed then
         wait_for = 0
     elseif shard.immediate and outcome ~= WAIT then
         wishes = IMMEDIATE
     end
     return struct.pack('<c1ddc19ddds', outcome, shard.count, shard.confirmed, first, amount,
-                       wait_for, wishes, note or '')
+                       wait_for, wishes, details or '')
 end
 
 local function replay(shard, ask)
@@ -35,26 +32,20 @@ local function replay(shard, ask)
     if not record then
         return nil
     end
-    local first, wait_for, ends_ms, note = cmsgpack.unpack(record)
-    if ask.ledger or math.min(ask.now_ms, server_ms()) < ends_ms then
-        return reply(shard, REPLAYED, first, 0, wait_for, 0, note)
+    local first, wait_for, ends_ms, details = cmsgpack.unpack(record)
+    if ask.ledger or ask.now_ms < ends_ms then
+        return reply(shard, REPLAYED, first, 0, wait_for, 0, details)
     end
 end
 
 local function remember_key(shard_key, ask, first, wait_for)
     redis.call('HSET', shard_key .. ':keys', ask.key,
-               cmsgpack.pack(first, wait_for, ask.key_ends_ms, ask.note))
+               cmsgpack.pack(first, wait_for, ask.key_ends_ms, ask.details))
 end
 
 local function save(shard, counter, ask, first, wait_for)
     shard.counters[ask.field] = counter
-    local head, rest = Counter.save(shard, ask.field, counter, ask)
-    -- A copy of a ceiling that waits to be confirmed would be confirmed by the wrong write.
-    if first and head and ask.begins and ask.quick_details
-        and counter.confirmed == counter.written then
-        redis.call('HSET', shard.key, ':newest',
-                   cmsgpack.pack(ask.quick_details, ask.amount, head, rest))
-    end
+    Counter.save(shard, ask.field, counter)
     if first and ask.key then
         remember_key(shard.key, ask, first, wait_for)
     end
@@ -63,31 +54,31 @@ end
 -- Gapless callers come many to a counter, so their writes are gathered for write_ledger().
 local function enter_in_ledger(shard, counter, ask, first, amount)
     local fields, name = shard.ledger.fields, sub(ask.field, 2)
-    shard.counters[ask.field], shard.ledger.last_asks[ask.field] = counter, ask
+    shard.counters[ask.field], shard.ledger.counters[ask.field] = counter, counter
     Shard.count_write(shard, true)
-    fields[ask.key] = cmsgpack.pack(first, counter.written_at, 0, ask.note)
+    fields[ask.key] = cmsgpack.pack(first, counter.written_at, 0, ask.details)
     for offset = 0, amount - 1 do
-        fields['e' .. plus(first, offset) .. name] = ask.note
+        fields['e' .. plus(first, offset) .. name] = ask.details
     end
 end
 
 -- Counters come first: a script that fails keeps its earlier writes.
 local function write_ledger(shard)
-    for field, ask in pairs(shard.ledger.last_asks) do
-        Counter.save(shard, field, shard.counters[field], ask)
+    for field, counter in pairs(shard.ledger.counters) do
+        Counter.save(shard, field, counter)
     end
     Shard.put_all(shard.key .. ':ledger', shard.ledger.fields)
     Shard.count_ledger(shard, false)
 end
 
 local function take(counter, ask, first, after)
-    counter.next = after
-    if counter.created_next == '' or counter.created_ms == 0 then
+    if counter.created_ms == 0 then
         counter.created_ms, counter.created_next, counter.raised_next = ask.now_ms, first, first
     end
-    if ask.ledger and counter.ledger_first == '' then
+    if ask.ledger and (counter.ledger_first == '' or counter.ledger_first == counter.next) then
         counter.ledger_first = first
     end
+    counter.next = after
     if ask.block then
         Counter.note_block(counter, first, after)
     end
@@ -135,7 +126,6 @@ end
 
 local function reserve(shard, ask)
     local counter, wishes = shard.counters[ask.field] or Counter.load(shard, ask.field), 0
-    ask.begins = not counter
     if not counter then
         counter = Counter.unseen(shard, ask.period, ask.groups)
         if not counter then
@@ -164,9 +154,9 @@ end
 -- Reservations on one shard share what has been read of it.
 local shards = {}
 
-local function attend(key, ask)
+local function answer_ask(key, ask)
     local shard = shards[key] or Shard.load(key)
-    if not Shard.is_as_seen(shard, ask.token, ask.count_seen) then
+    if not Shard.is_as_seen(shard, ask.version, ask.count_seen) then
         return CHECK
     end
     shards[key], shard.counters = shard, shard.counters or {}
@@ -174,21 +164,21 @@ local function attend(key, ask)
         if not Shard.ledger_is_whole(shard) then
             return CHECK
         end
-        shard.ledger = { fields = {}, last_asks = {} }
+        shard.ledger = { fields = {}, counters = {} }
     end
-    return replay(shard, ask) or reserve(shard, ask)
+    local replayed = replay(shard, ask)
+    if ask.key_alone and not replayed then
+        remember_key(key, ask, ZERO, 0)
+        return reply(shard, ISSUED, ZERO, 0, 0, 0)
+    end
+    return replayed or reserve(shard, ask)
 end
 
-for index = 1, total do
-    local ask = left[index]
-    if ask and ask.answer then
-        remember_key(KEYS[index], ask, plus(Counter.next_in(ask.answer), -ask.amount), 0)
-    elseif ask then
-        answers[index] = attend(KEYS[index], read_details(ask))
-    end
+for index = #answers + 1, #ARGV do
+    answers[index] = answer_ask(KEYS[index], unpack_ask(ARGV[index]))
 end
 for _, shard in pairs(shards) do
-    if shard.ledger and next(shard.ledger.last_asks) then
+    if shard.ledger and next(shard.ledger.counters) then
         write_ledger(shard)
     end
 end

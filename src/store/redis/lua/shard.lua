@@ -1,6 +1,6 @@
--- A shard is one hash. Its fields, by first letter: ":" its own state, "c" counters, "r" the
--- rest of those that are a head alone, "h" head starts, "f" floors, "p" pruning marks and, in the
--- catalog, "d" definitions.
+-- A shard is one hash. Its fields, by first letter: ":" its own state, "c" counters, "h" head
+-- starts, "f" floors, "p" pruning marks and, in the catalog, "d" definitions. Beside it, ":keys"
+-- has "k" request records; and ":ledger" has those of ledgers, "e" entries and "v" their voiding.
 local Shard = {}
 
 local format = string.format
@@ -20,24 +20,16 @@ local function integer(number)
     return format('%d', number)
 end
 
--- The token is a number that sums up the state, by way of the text in ":token". A host that brings
--- another one has to have the shard checked.
-local function token_of(text)
-    return tonumber('0x' .. sub(redis.sha1hex(text), 1, 13))
-end
-
 -- `count` numbers the shard's writes. Those up to `confirmed` are held by every place that the
 -- server could come back from, and `dirty` is the last that needs to be.
 function Shard.load(key)
-    local found = redis.call('HMGET', key, ':token', ':counts', ':state')
+    local found = redis.call('HMGET', key, ':shard', ':progress')
     if not found[1] then
         return nil
     end
-    local shard = cmsgpack.unpack(found[3])
-    local counts = #found[2] == COUNTS_SIZE and found[2]
-        or found[2] .. struct.pack('<d', token_of(found[1])) -- some were stored without it
-    shard.count, shard.confirmed, shard.dirty, shard.token = struct.unpack(COUNTS, counts)
-    shard.key, shard.repl_id = key, shard.stamp
+    local shard = cmsgpack.unpack(found[1])
+    shard.count, shard.confirmed, shard.dirty, shard.version = struct.unpack(PROGRESS, found[2])
+    shard.key = key
     return shard
 end
 
@@ -49,25 +41,23 @@ function Shard.count_write(shard, vital)
     end
 end
 
--- ":newest" is the record of a counter that has just begun, and the ask that began it. The quick
--- path gives a copy to another new counter that is asked for in the same way and second. Any other
--- write could change how that would begin, and so empties it.
 function Shard.write(shard, vital, ...)
     Shard.count_write(shard, vital)
-    redis.call('HSET', shard.key, ':newest', '', ':counts',
-               struct.pack(COUNTS, shard.count, shard.confirmed, shard.dirty, shard.token), ...)
+    redis.call('HSET', shard.key, ':progress',
+               struct.pack(PROGRESS, shard.count, shard.confirmed, shard.dirty, shard.version), ...)
 end
 
+-- The version spells out all that a host must know before it may reserve. A host that brings
+-- another one has to have the shard checked first.
 function Shard.save(shard, vital)
-    local summary = shard.stop and 'stopped'
+    shard.version = shard.stop and 'stopped'
         or format('%s:%d:%d:%s', shard.repl_id, shard.generation, shard.recovered, shard.id)
-    local state = {
-        id = shard.id, stamp = shard.repl_id, generation = shard.generation, since = shard.since,
+    Shard.write(shard, vital, ':shard', cmsgpack.pack({
+        id = shard.id, repl_id = shard.repl_id, generation = shard.generation, since = shard.since,
         cause = shard.cause, jumped_at = shard.jumped_at, recovered = shard.recovered,
         immediate = shard.immediate, stop = shard.stop, halted_by = shard.halted_by,
-    }
-    shard.token = token_of(summary)
-    Shard.write(shard, vital, ':token', summary, ':state', cmsgpack.pack(state))
+        copying = shard.copying,
+    }))
 end
 
 function Shard.stop(shard, kind, detail)
@@ -77,8 +67,9 @@ end
 
 -- Whether it is running under this server's replication id, and is as the host last saw it, or
 -- later.
-function Shard.is_as_seen(shard, token, count_seen)
-    return shard and shard.token == token and shard.repl_id == repl_id and shard.count >= count_seen
+function Shard.is_as_seen(shard, version, count_seen)
+    return shard and shard.version == version and shard.repl_id == repl_id
+        and shard.count >= count_seen
 end
 
 -- In few calls, though Lua can pass only so many arguments to each.
@@ -109,4 +100,8 @@ end
 
 function Shard.count_ledger(shard, vital)
     Shard.write(shard, vital, ':ledger', redis.call('HLEN', shard.key .. ':ledger'))
+end
+
+function Shard.start_prune_clock(shard, now_ms)
+    redis.call('HSETNX', shard.key, ':sweep', cjson.encode({ wall_ms = now_ms, seen_ms = now_ms }))
 end

@@ -38,8 +38,8 @@ static bizid_status show_facts(bz_redis *redis, const bz_server_info *server, bz
                             bz_network_deadline(&redis->network), error);
 }
 
-static bizid_status gather_reports(bz_redis *redis, const bz_server_info *server,
-                                    bz_round *round, bizid_error *error)
+static bizid_status gather_reports(bz_redis *redis, const bz_server_info *server, bz_round *round,
+                                   bizid_error *error)
 {
     BZ_TRY(show_facts(redis, server, round, error));
     const json_t *behind = find_stop(round, "behind");
@@ -79,14 +79,16 @@ static void take_replica_set(bz_primary *primary, const bz_round *round, bool wh
     }
 }
 
-/* Rule 6. The server info shows which replicas have caught up with the check before. Their leases run
- * from then, provided that this primary has not been replaced since. Returns whether all have. */
+/* Rule 6. The server info shows which replicas have caught up with the check before. Their leases
+ * run from then, provided that this primary has not been replaced since. Returns whether all have.
+ */
 static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_server_info *server,
                          const bz_round *reports, bool leasing)
 {
     const bz_primary_state *before = &primary->whole;
     json_auto_t *holders = json_array();
-    for (guint index = 0; before->repl_id == server->repl_id && index < server->probes->len; index++) {
+    for (guint index = 0; before->repl_id == server->repl_id && index < server->probes->len;
+         index++) {
         const bz_probe *probe = &g_array_index(server->probes, bz_probe, index);
         if (json_object_get(primary->replica_set, probe->run) &&
             bz_probe_holds(probe, probe->run, before->repl_id, before->offset)) {
@@ -101,16 +103,15 @@ static bool renew_leases(bz_redis *redis, const bz_primary *primary, const bz_se
             round.shards[shard] =
                 before->running[shard] && bz_member_flag(reports->results[shard], "due");
         }
-        json_t *ask = json_pack("{so sI sO}", "repl_id", bz_script_repl_id(before->repl_id), "at_ms",
-                                (json_int_t)before->at_ms, "holders", holders);
+        json_t *ask = json_pack("{so sI sO}", "repl_id", bz_script_repl_id(before->repl_id),
+                                "at_ms", (json_int_t)before->at_ms, "holders", holders);
         bz_operate_round(redis, (bz_operation){.name = "renew", .ask = ask}, &round,
                          bz_network_deadline(&redis->network), NULL);
     }
     return all_follow;
 }
 
-static void note_absences(bz_redis *redis, const bz_primary *primary,
-                          const bz_server_info *server)
+static void note_absences(bz_redis *redis, const bz_primary *primary, const bz_server_info *server)
 {
     bool missing = false;
     const char *run = NULL;
@@ -132,8 +133,8 @@ static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz
 {
     int64_t since = g_get_monotonic_time();
     g_auto(bz_server_info) server = {0};
-    BZ_TRY(bz_server_info_read(&redis->network, primary->endpoint, polled, primary->replica_set, &server,
-                                 error));
+    BZ_TRY(bz_server_info_read(&redis->network, primary->endpoint, polled, primary->replica_set,
+                               &server, error));
     json_object_set_new(server.facts, "leasing", json_boolean(leasing));
     json_object_set_new(
         server.facts, "named_after_ms",
@@ -154,9 +155,9 @@ static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz
     BZ_TRY(gather_reports(redis, &server, &round, error));
 
     primary->last = (bz_primary_state){.repl_id = server.repl_id,
-                               .disk = server.disk,
-                               .seconds_since_save = server.seconds_since_save,
-                               .named = bz_member_flag(server.facts, "named")};
+                                       .disk = server.disk,
+                                       .seconds_since_save = server.seconds_since_save,
+                                       .named = bz_member_flag(server.facts, "named")};
     take_replica_set(primary, &round, whole);
     if (json_object_size(primary->replica_set) > 0) {
         BZ_TRY(bz_stream_offset(&redis->network, primary->endpoint, server.repl_id,
@@ -177,8 +178,8 @@ static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz
     return BIZID_OK;
 }
 
-bizid_status bz_check_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled, bool leasing,
-                     bool only_wanted, bizid_error *error)
+bizid_status bz_check_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled,
+                              bool leasing, bool only_wanted, bizid_error *error)
 {
     int64_t since = g_get_monotonic_time();
     bizid_status status = check_primary(redis, primary, polled, leasing, only_wanted, error);

@@ -4,39 +4,11 @@
 #define BZ_STORE_REDIS_SAFETY_CHECK_H
 
 #include "store/redis/operation.h"
-#include "store/redis/safety/server_info.h"
-
-/* A moment in a primary's life: all that had been written by then. */
-typedef struct bz_primary_state {
-    uint64_t repl_id;
-    int64_t offset; /* in the replication stream, if the replica set has replicas */
-    int64_t at_ms;  /* by the server's clock */
-    bool running[BZ_REDIS_SHARDS];
-    bool unconfirmed[BZ_REDIS_SHARDS];
-    uint64_t counts[BZ_REDIS_SHARDS];
-    uint64_t recovered[BZ_REDIS_SHARDS];
-    bz_disk disk;
-    char former_disk[8];
-    int64_t seconds_since_save;
-    bool named;
-} bz_primary_state;
-
-typedef struct bz_primary {
-    bz_endpoint *endpoint;
-    char run[BZ_RUN_ID_SIZE];
-    json_t *replica_set;                   /* the replicas in any of its shards' replica sets, by run id */
-    bool has_replica_set[BZ_REDIS_SHARDS]; /* whose replica sets those are */
-    int64_t lease_ms;
-    /* Its shards run and all their replicas follow it, so nothing can have replaced it. */
-    bool calm;
-    bz_primary_state last;  /* the latest */
-    bz_primary_state whole; /* the latest to all its shards */
-    uint64_t dirty_before[BZ_REDIS_SHARDS];
-} bz_primary;
+#include "store/redis/safety/primary.h"
 
 /* Checks the primary's shards; if `only_wanted`, just those that wait for a cheap confirmation.
- * `polled` is as for a server info. A failure is also left as the shards' trouble. */
-bizid_status bz_check_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled, bool leasing,
-                     bool only_wanted, bizid_error *error);
+ * `polled` is as for bz_server_info_read(). A failure is also left as the shards' trouble. */
+bizid_status bz_check_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled,
+                              bool leasing, bool only_wanted, bizid_error *error);
 
 #endif

@@ -18,18 +18,19 @@ void bz_confirmation_begin(bz_confirmation *confirmation, const bz_primary *prim
     int64_t forked_at = confirmation->forked_at;
     if (bz_disk_forks(state_then->disk)) {
         int64_t rested = state_then->disk == BZ_DISK_SNAPSHOTS ? state_then->seconds_since_save
-                         : forked_at                      ? (now - forked_at) / G_USEC_PER_SEC
-                                                          : SECONDS_BETWEEN_FORKS;
+                         : forked_at                           ? (now - forked_at) / G_USEC_PER_SEC
+                                                               : SECONDS_BETWEEN_FORKS;
         if (urgency == BZ_SOON && rested >= 0 && rested < SECONDS_BETWEEN_FORKS) {
             return;
         }
         forked_at = now;
     }
-    *confirmation = (bz_confirmation){.active = true,
-                                      .of = *state_then,
-                                      .disk = bz_disk_wait_for(state_then->disk, state_then->former_disk),
-                                      .begun_at = now,
-                                      .forked_at = forked_at};
+    *confirmation =
+        (bz_confirmation){.active = true,
+                          .of = *state_then,
+                          .disk = bz_disk_wait_for(state_then->disk, state_then->former_disk),
+                          .begun_at = now,
+                          .forked_at = forked_at};
 }
 
 void bz_confirmation_delay(bz_redis *redis, const bz_primary *primary,
@@ -51,8 +52,8 @@ void bz_confirmation_delay(bz_redis *redis, const bz_primary *primary,
 }
 
 /* Each is asked itself: WAIT only counts, and would let a newcomer stand in for a missing one. */
-static bizid_status ask_replicas(bz_redis *redis, const bz_primary *primary, const bz_primary_state *of,
-                                 bizid_error *error)
+static bizid_status ask_replicas(bz_redis *redis, const bz_primary *primary,
+                                 const bz_primary_state *of, bizid_error *error)
 {
     const char *run = NULL;
     json_t *replica = NULL;

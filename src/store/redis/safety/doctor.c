@@ -188,8 +188,7 @@ static bizid_status examine_primary(examination *self, const bz_topology *polled
                                     bizid_error *error)
 {
     g_auto(bz_server_info) server = {0};
-    BZ_TRY(
-        bz_server_info_read(&self->redis->network, self->primary, polled, NULL, &server, error));
+    BZ_TRY(bz_server_info_read(&self->redis->network, self->primary, polled, NULL, &server, error));
     self->server = server;
     unsigned shard = 0;
     unsigned held = 0;
@@ -219,7 +218,7 @@ bizid_status bz_redis_examine(bz_store *store, json_t *findings, bizid_error *er
     examination self = {.redis = bz_redis_of(store), .findings = findings};
     BZ_TRY(bz_redis_check_all(self.redis, error));
     bizid_error state;
-    bz_shards stopped = 0;
+    unsigned stopped = 0;
     bizid_status status = store->ops->health(store, &stopped, &state);
     if (status == BIZID_OK) {
         bz_redis_finish_confirming(self.redis);

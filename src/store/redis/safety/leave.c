@@ -1,5 +1,6 @@
 /* Before a host goes, it confirms the ceilings that it began to raise, so that the next caller
- * need not wait; and the last running host ends the replica set's lease. All of it may fail harmlessly. */
+ * need not wait; and the last running host ends the replica set's lease. All of it may fail
+ * harmlessly. */
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
@@ -76,7 +77,7 @@ void bz_redis_leave(bz_redis *redis)
 {
     redis->leaving = true;
     pthread_mutex_lock(&redis->lock);
-    bool overdue = redis->heard && !redis->monitor &&
+    bool overdue = redis->heard && !redis->has_monitor &&
                    ABS(g_get_real_time() / 1000 - redis->memory.looked_ms) > CHECK_AFTER_MS;
     pthread_mutex_unlock(&redis->lock);
     if (overdue) {

@@ -111,7 +111,8 @@ bizid_status bz_memory_load(const char *directory, bz_memory *memory, bizid_erro
     return lock_and_read(directory, false, &lock, memory, error);
 }
 
-/* Confirmed counts only rise from replication id to replication id, but a crash can take a plain count back. */
+/* Confirmed counts only rise from replication id to replication id, but a crash can take a plain
+ * count back. */
 static void merge_shard(bz_seen *stored, const bz_seen *mine, const bz_seen *before)
 {
     if (mine->recovered != stored->recovered) {

@@ -26,7 +26,7 @@ typedef struct bz_memory {
     char signature[16];
     bz_identity identity;
     int64_t checked_ms; /* when this host last found the store in order, by the server's clock */
-    int64_t looked_ms; /* the same, by its own */
+    int64_t looked_ms;  /* the same, by its own */
     uint64_t catalog_recovered;
     uint64_t catalog_length;
     uint64_t catalog_bytes;

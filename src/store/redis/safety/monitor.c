@@ -24,9 +24,7 @@ typedef struct watch {
 
 typedef struct bz_monitor {
     bz_redis *redis;
-    pthread_t thread;
-    pthread_cond_t woken;
-    bool is_woken;
+
     bool identified;
     int64_t started_at;
     int64_t attended_at;
@@ -89,7 +87,7 @@ static GPtrArray *current_watches(bz_monitor *monitor)
 
 static int64_t next_whole_check(const watch *each, demand wanted)
 {
-    int64_t pause = wanted.checking                                 ? BREATH_US
+    int64_t pause = wanted.checking                                ? BREATH_US
                     : wanted.away                                  ? PROBE_US
                     : wanted.troubled || each->confirmation.active ? WATCHFUL_TICK_US
                                                                    : TICK_US;
@@ -160,8 +158,8 @@ static bizid_status check_watched(turn *now, watch *each, demand wanted, bool on
             return error.status;
         }
     }
-    return bz_check_primary(redis, primary, doubtful ? &now->topology : NULL, now->leasing, only_wanted,
-                   &error);
+    return bz_check_primary(redis, primary, doubtful ? &now->topology : NULL, now->leasing,
+                            only_wanted, &error);
 }
 
 /* Under Sentinel the primary may have been replaced and brought back while a replica was awaited.
@@ -282,69 +280,30 @@ static int64_t take_turn(bz_monitor *monitor)
     return due;
 }
 
-static void *serve(void *context)
+void *bz_monitor_run(void *context)
 {
-    bz_monitor *monitor = context;
-    bz_redis *redis = monitor->redis;
+    bz_redis *redis = context;
+    g_autoptr(GHashTable) watches = g_hash_table_new_full(NULL, NULL, NULL, free_watch);
+    bz_monitor monitor = {.redis = redis, .started_at = g_get_monotonic_time(), .watches = watches};
     while (!redis->network.closing) {
-        int64_t due = take_turn(monitor);
+        int64_t due = take_turn(&monitor);
         pthread_mutex_lock(&redis->lock);
-        while (!monitor->is_woken && bz_cond_wait_until(&monitor->woken, &redis->lock, due)) {
+        while (!redis->is_woken && bz_cond_wait_until(&redis->woken, &redis->lock, due)) {
         }
-        monitor->is_woken = false;
+        redis->is_woken = false;
         pthread_mutex_unlock(&redis->lock);
     }
     return NULL;
 }
 
-static void free_monitor(bz_monitor *monitor)
-{
-    g_hash_table_unref(monitor->watches);
-    pthread_cond_destroy(&monitor->woken);
-    g_free(monitor);
-}
-
-static void start(bz_redis *redis)
-{
-    bz_monitor *monitor = g_new(bz_monitor, 1);
-    *monitor = (bz_monitor){.redis = redis,
-                            .started_at = g_get_monotonic_time(),
-                            .watches = g_hash_table_new_full(NULL, NULL, NULL, free_watch)};
-    bz_cond_init(&monitor->woken);
-    if (bz_thread_start(&monitor->thread, serve, monitor)) {
-        redis->monitor = monitor;
-    } else {
-        free_monitor(monitor);
-    }
-}
-
-void bz_monitor_start_if_running(bz_redis *redis)
-{
-    if (!redis->monitor && !redis->store.options.one_shot) {
-        start(redis);
-    }
-}
-
-void bz_monitor_wake(bz_redis *redis)
-{
-    if (!redis->monitor) {
-        start(redis);
-    }
-    if (redis->monitor) {
-        redis->monitor->is_woken = true;
-        pthread_cond_signal(&redis->monitor->woken);
-    }
-}
-
 void bz_monitor_stop(bz_redis *redis)
 {
-    if (!redis->monitor) {
+    if (!redis->has_monitor) {
         return;
     }
     bz_network_abandon(&redis->network);
     pthread_mutex_lock(&redis->lock);
     bz_monitor_wake(redis);
     pthread_mutex_unlock(&redis->lock);
-    pthread_join(redis->monitor->thread, NULL);
-    free_monitor(g_steal_pointer(&redis->monitor));
+    pthread_join(redis->monitor, NULL);
 }

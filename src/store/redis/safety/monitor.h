@@ -5,11 +5,9 @@
 
 #include "store/redis/state.h"
 
-/* With the lock held. A short-lived host starts the thread only by waking it. */
-void bz_monitor_wake(bz_redis *redis);
-void bz_monitor_start_if_running(bz_redis *redis);
+/* The thread's body, for `run_monitor`. */
+void *bz_monitor_run(void *redis);
 
-/* Without it. */
 void bz_monitor_stop(bz_redis *redis);
 
 #endif

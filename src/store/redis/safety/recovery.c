@@ -1,5 +1,6 @@
 /* Making a store and bringing one back, which are the same steps: halt shards, giving them an
  * identity, then resume them under a new replica set. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
@@ -9,8 +10,8 @@
 #include <openssl/rand.h>
 #include <string.h>
 
-static bizid_status run(bz_redis *redis, const char *name, json_t *ask, bz_round *round,
-                        bizid_error *error)
+static bizid_status run_round(bz_redis *redis, const char *name, json_t *ask, bz_round *round,
+                              bizid_error *error)
 {
     return bz_operate_round(redis, (bz_operation){.name = name, .ask = ask}, round,
                             bz_store_deadline(&redis->store), error);
@@ -40,7 +41,7 @@ static bizid_status find_identity(bz_redis *redis, uint64_t id, json_t **identit
                                   bool *has_catalog, bizid_error *error)
 {
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
-    BZ_TRY(run(redis, "identify", NULL, &round, error));
+    BZ_TRY(run_round(redis, "identify", NULL, &round, error));
     *has_catalog = json_object_get(round.results[BZ_CATALOG], "identity");
     *identity = NULL;
     for (unsigned shard = 0; !*identity && shard < BZ_REDIS_SHARDS; shard++) {
@@ -72,11 +73,12 @@ static void keep_identity(bz_redis *redis, json_t *identity, bool bear)
     pthread_mutex_unlock(&redis->lock);
 }
 
-static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new_as,
+static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new_as, bool copying,
                                bizid_error *error)
 {
-    json_t *ask = json_pack("{sO ss}", "identity", redis->identity, "new_as", new_as);
-    return run(redis, "halt", ask, round, error);
+    json_t *ask =
+        json_pack("{sO ss sb}", "identity", redis->identity, "new_as", new_as, "copying", copying);
+    return run_round(redis, "halt", ask, round, error);
 }
 
 static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_topology *polled,
@@ -90,8 +92,9 @@ static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_to
     }
     json_t *entries =
         catalog ? bz_entries_to_json((const char *const *)catalog->pdata, catalog->len) : NULL;
-    json_t *ask = json_pack("{so sO so*}", "repl_id", bz_script_repl_id(server.repl_id), "server",
-                            server.facts, "entries", entries);
+    json_t *ask = json_pack(
+        "{sI so sO so*}", "now_ms", (json_int_t)bz_now_ms(&redis->store.options), "repl_id",
+        bz_script_repl_id(server.repl_id), "server", server.facts, "entries", entries);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "resume", .ask = ask, .also = ":ledger"},
                             round, bz_store_deadline(&redis->store), error));
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
@@ -128,13 +131,13 @@ static bizid_status confirm_shards(bz_redis *redis, const bz_round *wanted, bizi
     BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = {0};
     memcpy(round.shards, wanted->shards, sizeof round.shards);
-    BZ_TRY(run(redis, "identify", NULL, &round, error));
+    BZ_TRY(run_round(redis, "identify", NULL, &round, error));
     BZ_TRY(bz_confirm_round(redis, &round, BZ_NOW, error));
     return bz_redis_save_memory(redis, error);
 }
 
-static bizid_status resume(bz_redis *redis, bz_shards shards, const GPtrArray *catalog,
-                           bizid_error *error)
+static bizid_status resume_and_confirm(bz_redis *redis, bz_shards shards, const GPtrArray *catalog,
+                                       bizid_error *error)
 {
     const bz_round counters = bz_round_of(shards, false);
     const bz_round definitions = bz_round_of(0, true);
@@ -165,8 +168,8 @@ static bizid_status check_servers(bz_redis *redis, bizid_error *error)
     g_autoptr(GPtrArray) primaries = bz_topology_primaries(&polled);
     for (guint index = 0; index < primaries->len; index++) {
         g_auto(bz_server_info) server = {0};
-        BZ_TRY(bz_server_info_read(&redis->network, primaries->pdata[index], &polled, NULL,
-                                     &server, error));
+        BZ_TRY(bz_server_info_read(&redis->network, primaries->pdata[index], &polled, NULL, &server,
+                                   error));
         if (server.disk == BZ_DISK_UNKNOWN) {
             bz_store_log(&redis->store, BIZID_LOG_WARNING,
                          "Redis at %s denies CONFIG GET, so bizid cannot know what is on its disk, "
@@ -203,16 +206,16 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
     g_auto(bz_round) first = bz_round_of(1, false);
     json_t *claim = json_pack("{so ss sb}", "identity", identity_json(redis, &identity, fresh),
                               "new_as", "halted", "only_if_missing", !existing);
-    BZ_TRY(run(redis, "halt", claim, &first, error));
+    BZ_TRY(run_round(redis, "halt", claim, &first, error));
     if (bz_member_flag(first.results[0], "exists")) {
         return refuse_existing(redis, true, error);
     }
     keep_identity(redis, json_object_get(first.results[0], "identity"), true);
     BZ_TRY(bz_redis_save_memory(redis, error));
     g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
-    BZ_TRY(halt_round(redis, &all, "halted", error));
+    BZ_TRY(halt_round(redis, &all, "halted", false, error));
     g_autoptr(GPtrArray) no_series = g_ptr_array_new();
-    return resume(redis, BZ_ALL_SHARDS, no_series, error);
+    return resume_and_confirm(redis, BZ_ALL_SHARDS, no_series, error);
 }
 
 /* What this host remembers wins over a store that was made in its place. */
@@ -235,6 +238,7 @@ static bizid_status choose_identity(bz_redis *redis, bool *invented, bizid_error
 static bizid_status tally_damage(bz_redis *redis, bz_damage *damage, bool *foreign,
                                  bizid_error *error)
 {
+    bz_shards stopped = 0;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const bz_shard *state = &redis->shards[shard];
         bizid_status status = state->trouble.status;
@@ -249,14 +253,28 @@ static bizid_status tally_damage(bz_redis *redis, bz_damage *damage, bool *forei
         bz_shards bit = shard == BZ_CATALOG ? 0 : UINT64_C(1) << shard;
         bool is_foreign = g_str_equal(kind, "foreign");
         *foreign = *foreign || is_foreign;
-        damage->stopped |= bit;
-        damage->missing |= is_foreign || g_str_equal(kind, "missing") ? bit : 0;
+        stopped |= bit;
+        damage->parts_missing += bit && (is_foreign || g_str_equal(kind, "missing"));
         damage->catalog_stopped = damage->catalog_stopped || shard == BZ_CATALOG;
         damage->rolled_back = damage->rolled_back || g_str_equal(kind, "behind");
         if (g_str_equal(kind, "retired")) {
             damage->retired = true;
             g_strlcpy(damage->successor, state->successor, sizeof damage->successor);
         }
+    }
+    /* With nothing stopped, a recovery is the last step of a restore, which no store can see. */
+    redis->in_doubt = damage->rolled_back || !stopped ? BZ_ALL_SHARDS : stopped;
+    damage->stopped = stopped != 0;
+    damage->parts_in_doubt = (unsigned)__builtin_popcountll(redis->in_doubt);
+    return BIZID_OK;
+}
+
+static bizid_status find_unfinished_copy(bz_redis *redis, bool *unfinished, bizid_error *error)
+{
+    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, false);
+    BZ_TRY(run_round(redis, "identify", NULL, &round, error));
+    for (unsigned shard = 0; shard < BZ_SHARDS; shard++) {
+        *unfinished = *unfinished || bz_member_flag(round.results[shard], "copying");
     }
     return BIZID_OK;
 }
@@ -275,12 +293,21 @@ bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *cata
     bz_identity identity = bz_identity_from_json(redis->identity);
     pthread_mutex_unlock(&redis->lock);
     memcpy(secret, identity.secret, BZ_SECRET_SIZE);
-    return status == BIZID_OK ? bz_redis_salvage_catalog(redis, foreign, catalog, error) : status;
+    BZ_TRY(status);
+    BZ_TRY(damage->stopped ? find_unfinished_copy(redis, &damage->copy_unfinished, error)
+                           : BIZID_OK);
+    return bz_redis_salvage_catalog(redis, foreign, catalog, error);
 }
 
-bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error)
+bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name)
+{
+    return bz_redis_of(store)->in_doubt >> bz_placement(counter_name) & 1;
+}
+
+bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
+    bz_shards shards = reason == BZ_HALT_TO_COPY ? BZ_ALL_SHARDS : redis->in_doubt;
     if (!redis->identity) {
         bool invented = false;
         BZ_TRY(choose_identity(redis, &invented, error));
@@ -290,18 +317,17 @@ bizid_status bz_redis_halt(bz_store *store, bz_shards shards, bizid_error *error
     redis->catalog_halted = redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
     pthread_mutex_unlock(&redis->lock);
     g_auto(bz_round) round = bz_round_of(shards, redis->catalog_halted);
-    BZ_TRY(halt_round(redis, &round, "missing", error));
-    redis->halted |= shards;
+    BZ_TRY(halt_round(redis, &round, "missing", reason == BZ_HALT_TO_COPY, error));
+    redis->halted = shards;
     return bz_redis_check_all(redis, error);
 }
 
-bizid_status bz_redis_resume(bz_store *store, bz_shards shards, const GPtrArray *catalog,
-                             bizid_error *error)
+bizid_status bz_redis_resume(bz_store *store, const GPtrArray *catalog, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
     g_autoptr(GPtrArray) no_series = g_ptr_array_new();
     catalog = catalog ? catalog : no_series;
-    return resume(redis, shards, redis->catalog_halted ? catalog : NULL, error);
+    return resume_and_confirm(redis, redis->halted, redis->catalog_halted ? catalog : NULL, error);
 }
 
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error)
@@ -309,8 +335,8 @@ bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error
     bz_redis *redis = bz_redis_of(store);
     BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
-    BZ_TRY(run(redis, "stop", json_pack("{ss ss}", "kind", "retired", "detail", successor), &round,
-               error));
+    BZ_TRY(run_round(redis, "stop", json_pack("{ss ss}", "kind", "retired", "detail", successor),
+                     &round, error));
     return confirm_shards(redis, &round, error);
 }
 
@@ -320,7 +346,7 @@ bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid
     BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     g_autofree char *name = g_utf8_make_valid(replica, -1);
-    BZ_TRY(run(redis, "forget", json_pack("{ss}", "replica", name), &round, error));
+    BZ_TRY(run_round(redis, "forget", json_pack("{ss}", "replica", name), &round, error));
     bool found = false;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         round.shards[shard] = bz_member_flag(round.results[shard], "found");
@@ -329,9 +355,10 @@ bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid
     if (!found) {
         BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_store_deadline(&redis->store),
                               error));
-        return bz_fail(error, BIZID_NOT_FOUND,
-                       "no replica \"%s\" is in the replica set; \"bizid doctor\" lists those that are",
-                       replica);
+        return bz_fail(
+            error, BIZID_NOT_FOUND,
+            "no replica \"%s\" is in the replica set; \"bizid doctor\" lists those that are",
+            replica);
     }
     /* If this is lost, the replica is only waited for again; so nothing need wait for it. */
     return bz_redis_check_all(redis, error);

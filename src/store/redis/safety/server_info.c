@@ -83,7 +83,7 @@ static void note_attached(bz_network *network, const char *line, bz_server_info 
 }
 
 static void probe_replicas(bz_network *network, const char *info, json_t *replica_set,
-                            bz_server_info *server)
+                           bz_server_info *server)
 {
     for (int index = 0;; index++) {
         g_autofree char *name = g_strdup_printf("slave%d", index);
@@ -135,7 +135,7 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
 /* A node outlives its process. In a Cluster it has an id; elsewhere it is a port and a directory.
  */
 static bizid_status describe_node(bz_network *network, bz_endpoint *primary, const char *info,
-                                json_t *facts, bizid_error *error)
+                                  json_t *facts, bizid_error *error)
 {
     bool cluster = network->address.deployment == BZ_CLUSTER;
     const char *const *questions[] = {
@@ -179,11 +179,11 @@ static void note_standing(const bz_network *network, bz_endpoint *primary,
 }
 
 bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
-                                   const bz_topology *polled, json_t *replica_set,
-                                   bz_server_info *server, bizid_error *error)
+                                 const bz_topology *polled, json_t *replica_set,
+                                 bz_server_info *server, bizid_error *error)
 {
     *server = (bz_server_info){.probes = g_array_new(FALSE, FALSE, sizeof(bz_probe)),
-                                 .unreachable = json_object()};
+                               .unreachable = json_object()};
     /* Alone, a server is named by a fresh connection to the configured address leading to it. */
     bz_endpoint *source = primary;
     if (polled && network->address.deployment == BZ_STANDALONE) {
@@ -201,14 +201,14 @@ bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
     server->seconds_since_save = bz_info_number(info, "server_time_usec") / G_USEC_PER_SEC -
                                  bz_info_number(info, "rdb_last_save_time");
     uint64_t previous = info_repl_id(info, "master_replid2");
-    server->facts =
-        json_pack("{ss so* ss ss sb sb sI s{} s{} s{}}", "run", server->run, "previous",
-                  previous ? bz_script_repl_id(previous) : NULL, "disk", bz_disk_medium(server->disk),
-                  "loaded", bz_info_number(info, "aof_enabled") ? "aof" : "rdb", "strict",
-                  server->disk == BZ_DISK_STRICT, "was_replica",
-                  bz_info_number(info, "total_net_repl_input_bytes") > 0, "uptime_ms",
-                  (json_int_t)(bz_info_number(info, "uptime_in_seconds") - 1) * 1000, "attached",
-                  "online", "promoted");
+    server->facts = json_pack("{ss so* ss ss sb sb sI s{} s{} s{}}", "run", server->run, "previous",
+                              previous ? bz_script_repl_id(previous) : NULL, "disk",
+                              bz_disk_medium(server->disk), "loaded",
+                              bz_info_number(info, "aof_enabled") ? "aof" : "rdb", "strict",
+                              server->disk == BZ_DISK_STRICT, "was_replica",
+                              bz_info_number(info, "total_net_repl_input_bytes") > 0, "uptime_ms",
+                              (json_int_t)(bz_info_number(info, "uptime_in_seconds") - 1) * 1000,
+                              "attached", "online", "promoted");
     note_standing(network, primary, polled, server->facts);
     probe_replicas(network, info, replica_set, server);
     return describe_node(network, source, info, server->facts, error);

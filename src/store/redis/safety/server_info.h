@@ -1,4 +1,5 @@
-/* The facts about a primary and its replicas on which the scripts judge replication ids and keep the replica set.
+/* The facts about a primary and its replicas on which the scripts judge replication ids and keep
+ * the replica set.
  */
 #ifndef BZ_STORE_REDIS_SAFETY_SERVER_INFO_H
 #define BZ_STORE_REDIS_SAFETY_SERVER_INFO_H
@@ -32,11 +33,11 @@ typedef struct bz_server_info {
     json_t *unreachable; /* attached replicas that did not: the reason, by address */
 } bz_server_info;
 
-/* `polled` says who is named; it is NULL if that was not asked. `replica_set` lists replicas to look for
- * even if they are not attached, or is NULL. Clear the server info whatever the result. */
+/* `polled` says who is named; it is NULL if that was not asked. `replica_set` lists replicas to
+ * look for even if they are not attached, or is NULL. Clear the server info whatever the result. */
 bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
-                                   const bz_topology *polled, json_t *replica_set,
-                                   bz_server_info *server, bizid_error *error);
+                                 const bz_topology *polled, json_t *replica_set,
+                                 bz_server_info *server, bizid_error *error);
 void bz_server_info_clear(bz_server_info *server);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_server_info, bz_server_info_clear)
 

@@ -6,7 +6,7 @@
 
 /* What the listener and the log are to be told, once the lock is released. */
 typedef struct news {
-    bz_shards revoked;
+    bool revoked;
     bool catalog_replaced;
     bizid_log_level level;
     bizid_error notice;
@@ -16,7 +16,7 @@ static void tell(bz_redis *redis, const news *told)
 {
     const bz_listener *listener = &redis->store.listener;
     if (told->revoked) {
-        listener->revoked(listener->context, told->revoked);
+        listener->revoked(listener->context);
     }
     if (told->catalog_replaced) {
         listener->catalog_replaced(listener->context);
@@ -29,7 +29,7 @@ static void tell(bz_redis *redis, const news *told)
 
 static void revoke_shard(news *told, unsigned shard)
 {
-    told->revoked |= shard == BZ_CATALOG ? 0 : UINT64_C(1) << shard;
+    told->revoked |= shard != BZ_CATALOG;
 }
 
 static void set_trouble(bz_redis *redis, unsigned shard, const bizid_error *error, news *told)
@@ -85,7 +85,7 @@ bizid_status bz_identify(bz_redis *redis, bizid_error *error)
     }
     pthread_mutex_unlock(&redis->lock);
     if (succeeds) {
-        tell(redis, &(news){.revoked = BZ_ALL_SHARDS, .catalog_replaced = true});
+        tell(redis, &(news){.revoked = true, .catalog_replaced = true});
     }
     if (!identity && known.id == 0) {
         return bz_fail(error, BIZID_UNINITIALISED,
@@ -110,7 +110,7 @@ static void take_stop(bz_redis *redis, unsigned shard, const json_t *result, new
 }
 
 static void take_repl_id(bz_redis *redis, unsigned shard, uint64_t repl_id, const json_t *result,
-                       news *told)
+                         news *told)
 {
     bz_seen *seen = &redis->memory.shards[shard];
     uint64_t recovered = (uint64_t)bz_member_number(result, "recovered");
@@ -125,7 +125,7 @@ static void take_repl_id(bz_redis *redis, unsigned shard, uint64_t repl_id, cons
     }
     seen->recovered = recovered;
     seen->generation = (uint64_t)bz_member_number(result, "generation");
-    bz_shard_write_token(redis, shard);
+    bz_shard_spell_version(redis, shard);
     bz_shard_note_counts(redis, shard, seen, (uint64_t)bz_member_number(result, "count"),
                          (uint64_t)bz_member_number(result, "confirmed"));
     redis->memory.checked_ms = bz_member_number(result, "now_ms");
@@ -173,7 +173,7 @@ static void take_running(bz_redis *redis, unsigned shard, const json_t *result, 
 }
 
 void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round *round,
-                      const bizid_error *doubt, int64_t since, bool whole)
+                           const bizid_error *doubt, int64_t since, bool whole)
 {
     news told = {0};
     bz_primary_state *state_then = &primary->last;

@@ -7,6 +7,11 @@
 
 #include <jansson.h>
 
+/* A counter's shard is its placement. A set of shards has one bit for each. */
+enum { BZ_SHARDS = BZ_PARTS };
+typedef uint64_t bz_shards;
+#define BZ_ALL_SHARDS UINT64_MAX
+
 /* The catalog is kept as one more shard, under the same rules. */
 enum { BZ_CATALOG = BZ_SHARDS, BZ_REDIS_SHARDS = BZ_SHARDS + 1, BZ_SHARD_KEY_SIZE = 16 };
 

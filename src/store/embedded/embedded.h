@@ -1,9 +1,0 @@
-#ifndef BZ_STORE_EMBEDDED_EMBEDDED_H
-#define BZ_STORE_EMBEDDED_EMBEDDED_H
-
-#include "store/store.h"
-
-bizid_status bz_embedded_open(const char *address, const bizid_options *options,
-                              const bz_listener *listener, bz_store **store, bizid_error *error);
-
-#endif
