@@ -1,12 +1,14 @@
 /* bizid: business numbers that are unique, available, fast and rising, in that order.
  *
  * Errors    A call that can fail returns a status and, if `error` is not NULL, fills it in.
- *           The library never prints and never exits.
+ *           The library never prints and never exits, except that GLib aborts the process when
+ *           memory runs out.
  * Threads   A store and its series may be used by any number of threads at once. A cursor or a
  *           batch belongs to one thread at a time.
  * Fork      A child may go on using stores, series and cursors. It uses none of its parent's
  *           blocks, leases or connections. Calls submitted before the fork finish only in the
  *           parent.
+ * Unloading The shared library stays loaded after dlclose(), since its threads may be running.
  * Memory    Arguments are copied. A `char **` result is the caller's, for bizid_free().
  * Blocking  Calls may wait for the store, up to the time-out, unless they say "never waits".
  */
@@ -89,8 +91,8 @@ bizid_options bizid_default_options(void);
 /* $XDG_STATE_HOME/bizid, for bizid_free(). */
 char *bizid_default_state_dir(void);
 
-/* `address` is a file path, which is created on first use, or a Redis URL: redis://, rediss://,
- * unix://, redis+sentinel:// or redis+cluster://. Nothing is connected until it is needed, so a
+/* `address` is a file path, which the first write creates, with a warning to the log; or a Redis
+ * URL: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://. Nothing is connected until it is needed, so a
  * store that is down, stopped or not initialised opens, and says so when it is used. */
 bizid_status bizid_open(const char *address, const bizid_options *options, bizid_store **store,
                         bizid_error *error);
@@ -232,7 +234,7 @@ bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number
 bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error);
 void bizid_cursor_free(bizid_cursor *cursor);
 
-/* ---- Plain counters: INCR on a key, with no series and no way down ---- */
+/* ---- INCR keys: counters with no series and no way down ---- */
 
 /* Adds `amount`, from 1 to 10^15. The batch holds one number, the new value. Never waits. */
 void bizid_counter_submit(bizid_store *store, const char *key, int64_t amount,

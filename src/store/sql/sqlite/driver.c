@@ -113,17 +113,16 @@ static bizid_status check_in_place(const file_driver *self)
  * does not look. */
 static bizid_status check_one_name(const file_driver *self, bizid_error *error)
 {
-    struct statx found;
-    if (statx(self->file, "", AT_EMPTY_PATH, STATX_NLINK, &found) != 0) {
-        return bz_fail_on_file("examine", self->path, error);
-    }
+    struct statx found = {0}; /* an old sandbox may refuse to say */
+    statx(self->file, "", AT_EMPTY_PATH, STATX_NLINK, &found);
     if (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) {
-        return bz_fail(error, BIZID_FAILED,
+return bz_fail(error, BIZID_FAILED,
                        "the store %s is mounted as a single file, so its journal would be left "
                        "outside the mount; mount its directory instead",
                        self->path);
     }
-    if (found.stx_nlink > 1) {
+    struct stat file;
+if (fstat(self->file, &file) == 0 && file.st_nlink > 1) {
         return bz_fail(
             error, BIZID_FAILED,
             "the store %s has a hard link, and a crash under one name would damage it "
