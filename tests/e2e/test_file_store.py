@@ -88,21 +88,21 @@ def test_a_backup_is_restored_after_a_kill(bizid, store):
     assert sql(store, "PRAGMA integrity_check") == ["ok"]
 
 
-def cut_commits(bizid, store):
-    """Kills a commit of invoices 41 to 100 at each write in turn, and as it removes its journal."""
+def cut_commits(bizid, store, count=60):
+    """Kills a commit of invoices from 41 at each write in turn, and as it removes its journal."""
     bizid("next", "invoice", "--key", "before", "-n", 40 - len(ledger(bizid)))
     contents, journals = store.read_bytes(), 0
     for calls in WRITES, REMOVALS:
         for _ in kills(bizid, lambda: put_back(store, contents), calls, itertools.count(1),
-                       "next", "invoice", "--key", "cut", "-n", 60):
+                       "next", "invoice", "--key", "cut", "-n", count):
             journals += store.with_name("store.db-journal").exists()
             yield
     assert journals > 1
 
 
-def assert_goes_on_after_the_cut(bizid, store):
-    assert bizid("next", "invoice", "--key", "cut", "-n", 60) == invoices(41, 100)
-    assert list(ledger(bizid).values()) == ["before"] * 40 + ["cut"] * 60
+def assert_goes_on_after_the_cut(bizid, store, count=60):
+    assert bizid("next", "invoice", "--key", "cut", "-n", count) == invoices(41, 40 + count)
+    assert list(ledger(bizid).values()) == ["before"] * 40 + ["cut"] * count
     assert sql(store, "PRAGMA integrity_check") == ["ok"]
 
 
@@ -112,12 +112,14 @@ def test_a_cut_commit_with_its_journal(bizid, store):
         assert not store.with_name("store.db-journal").exists()
 
 
-def test_a_cut_commit_without_its_journal(bizid, store):
-    for _ in cut_commits(bizid, store):
+@pytest.mark.parametrize("count", [1, 60], ids=["same size", "growing"])
+def test_a_cut_commit_without_its_journal(bizid, store, count):
+    """SQLite itself notices only a file that is shorter than its header says."""
+    for _ in cut_commits(bizid, store, count):
         remove_neighbours(store)
         # Another series, whose own pages are sound, must notice too.
         if bizid.run("next", "order").returncode == 0:
-            assert_goes_on_after_the_cut(bizid, store)
+            assert_goes_on_after_the_cut(bizid, store, count)
         else:
             assert "damaged" in bizid.fails(1, "next", "order")
             assert "damaged" in bizid.fails(1, "next", "invoice", "--key", "other")

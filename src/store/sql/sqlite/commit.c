@@ -8,6 +8,14 @@
 
 enum { CHANGE_COUNTER_AT = 24, SCHEMA_COOKIE_AT = 40 };
 
+/* EXTRA also syncs the journal's deletion, which is the commit. A spill would write pages ahead of
+ * the count of commits, so it is put out of reach: turning it off would turn off flushing too. */
+void bz_sqlite_configure(bz_sqlite *db)
+{
+    bz_sqlite_script(db, "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -4096;"
+                         "PRAGMA cache_spill = 2147483647");
+}
+
 void bz_sqlite_begin(bz_sqlite *db)
 {
     bz_sql *sql = &db->sql;

@@ -11,6 +11,9 @@
 
 enum { BZ_SQLITE_HEADER_SIZE = 100 };
 
+/* Once for each connection. */
+void bz_sqlite_configure(bz_sqlite *db);
+
 /* Fails, as damaged, if the file is half written and has no journal. */
 void bz_sqlite_begin(bz_sqlite *db);
 void bz_sqlite_commit(bz_sqlite *db);

@@ -301,10 +301,7 @@ static bizid_status begin_transaction(bz_sql *sql, bool create, int64_t deadline
     bz_fork_lock_take(&self->fork_lock);
     if (!db->connection) {
         bz_sqlite_open(db, self->real_path, "unix-none");
-        /* EXTRA also syncs the journal's deletion, which is the commit. A spill would write pages
-         * ahead of the count of commits. */
-        bz_sqlite_script(
-            db, "PRAGMA synchronous = EXTRA; PRAGMA cache_spill = OFF; PRAGMA cache_size = -4096");
+        bz_sqlite_configure(db);
     }
     self->changes_before = db->connection ? sqlite3_total_changes(db->connection) : 0;
     bz_sqlite_begin(db);
