@@ -7,7 +7,7 @@
 
 #include <assert.h>
 
-enum { SERIALS_AHEAD = 100, BURST_US = 5000, SLOTS = 16 };
+enum { SERIALS_AHEAD = 100, BURST_US = 5000, LAST_SERVING_US = 500, SLOTS = 16 };
 
 /* A counter that was asked for lately. Its name's hash picks its slot. */
 typedef struct slot {
@@ -19,6 +19,7 @@ typedef struct slot {
 typedef struct bz_burst {
     slot slots[SLOTS];
     bool active;
+        int64_t yields_at; /* no commit begins in this burst after it */
     bool busy; /* this round trip came sooner after the last than a commit takes */
     int64_t served_at;
     int64_t commit_began_at;
@@ -210,7 +211,7 @@ bool bz_burst_serve(bz_sql_store *store, bz_reservation *reservation)
 void bz_burst_before_commit(bz_sql_store *store, int64_t asked_at, int64_t deadline)
 {
     bz_burst *burst = store->burst;
-    if (is_overdue(burst)) {
+        if (g_get_monotonic_time() >= burst->yields_at) {
         end_burst(store, deadline);
     }
     burst->busy = !burst->forbidden && asked_at - burst->served_at < burst->commit_us;
@@ -261,11 +262,13 @@ void bz_burst_after_commit(bz_sql_store *store, bool committed)
     }
     if (!committed || !holds_serials(burst)) {
         let_go(store);
-    } else if (!burst->active) {
-        burst->active = true;
-        bz_fork_lock_take(&burst->lock);
-        burst->ends_at = burst->served_at + BURST_US;
-        pthread_cond_signal(&burst->changed);
-        bz_fork_lock_release(&burst->lock);
+            return;
     }
+    burst->yields_at = burst->active ? burst->yields_at : burst->served_at + BURST_US;
+    burst->active = true;
+    /* The last commit's serials get a moment to be issued, which spares writing them back. */
+    bz_fork_lock_take(&burst->lock);
+    burst->ends_at = MAX(burst->yields_at, burst->served_at + LAST_SERVING_US);
+    pthread_cond_signal(&burst->changed);
+    bz_fork_lock_release(&burst->lock);
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 1024, ID_BYTES = 16 };
+enum { PAGE_BYTES = 4096, ID_BYTES = 16 };
 
 /* bizid_commits must be the first table, and so the second page: see commit.c. */
 static const char schema[] =
