@@ -174,8 +174,8 @@ local function answer_ask(key, ask)
     return replayed or reserve(shard, ask)
 end
 
-for index = #answers + 1, #ARGV do
-    answers[index] = answer_ask(KEYS[index], unpack_ask(ARGV[index]))
+for index = 1, #ARGV do
+    answers[index] = answers[index] or answer_ask(KEYS[index], unpack_ask(ARGV[index]))
 end
 for _, shard in pairs(shards) do
     if shard.ledger and next(shard.ledger.counters) then
