@@ -38,7 +38,7 @@ def parameters(lab: Lab) -> Iterator[Case]:
     store, printing = stores.file(lab), baseline(lab, "snprintf", ALL_CORES)
     yield Case("block, parameters, 1 shop", library(store, BLOCK), printing, PRINTING, 4)
     # Blocks start small, and take some refills to reach their size.
-    many = library(store, BLOCK, counters=lab.effort.size(10_000), warm_up=3 * lab.effort.seconds)
+    many = library(store, BLOCK, counters=lab.effort.size(10_000), warm_up=10 * lab.effort.seconds)
     yield Case("block, parameters, 10,000 shops", many, printing, PRINTING, 2)
 
 
