@@ -11,7 +11,7 @@ configure = cmake --preset $(1) >/dev/null
 build = $(call configure,$(1)) && cmake --build $(2) --target $(3)
 
 .NOTPARALLEL:
-.PHONY: all demo test test-unit test-threads test-million test-command test-model test-fuzz lint \
+.PHONY: all demo test test-unit test-threads test-processes test-command test-model test-fuzz lint \
         faults bench install package clean setup-build setup-test setup-bench
 
 # Configuring only once keeps `sudo make install` from leaving root's files in the way.
@@ -25,19 +25,20 @@ setup-build setup-test setup-bench: setup-%:
 demo: all
 	@scripts/demo build/bizid
 
-test: test-unit test-threads test-million test-command test-model test-fuzz
+test: test-unit test-threads test-processes test-command test-model test-fuzz
 
 test-unit: setup-test
 	@$(call build,asan,build/asan,unit_tests)
-	$(CTEST) build/asan --exclude-regex test_million
+	$(CTEST) build/asan --exclude-regex 'test_(million|fork)$$'
 
 test-threads: setup-test
 	@$(call build,tsan,build/tsan,thread_tests)
 	$(CTEST) build/tsan --tests-regex '_threads$$'
 
-test-million: setup-test
-	@$(call build,release,build,test_million)
-	$(CTEST) build --tests-regex test_million
+# No sanitizer: a million calls would be slow, and its allocator can hang a threaded program's child.
+test-processes: setup-test
+	@$(call build,release,build,test_million test_fork)
+	$(CTEST) build --tests-regex 'test_(million|fork)$$'
 
 test-command: setup-test all
 	@$(call build,asan,build/asan,bizid_command tools)

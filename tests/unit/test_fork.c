@@ -39,7 +39,6 @@ static void fork_under_load(host *self, const char *mode)
         host_define(self, "s", CROWD_TEMPLATE, BIZID_PAIRS({"mode", mode}, {"block", "50"}));
     crowd *all = crowd_new();
     crowd_team *team = crowd_start(all, series, 4, UINT64_MAX);
-    /* Not while threads are starting: AddressSanitizer's own locks do not survive that. */
     HOST_AWAIT(all->drawn > 2000 || all->faults);
     for (int i = 0; i < 10; i++) {
         pid_t child = fork();

@@ -118,9 +118,10 @@ static int64_t counter_value(host *self, const char *key)
     return value;
 }
 
-static void plain_counters_are_recovered(void **state)
+static void incr_keys_are_recovered(void **state)
 {
     host *self = *state;
+    host_define(self, "order", DAILY, NULL); /* so that there is a store */
     HOST_MUST(self, recover(self, NULL, 5));
     assert_int_equal(counter_value(self, "found"), 0);
     HOST_MUST(self, recover(self, "seed:20240101=7000", 5));
@@ -214,7 +215,7 @@ int main(void)
         HOST_TEST(a_skip_alone_goes_past_the_ceiling),
         HOST_TEST(blocks_get_a_wider_margin_and_are_dropped),
         HOST_TEST(evidence_without_its_tenant_raises_them_all),
-        HOST_TEST(plain_counters_are_recovered),
+        HOST_TEST(incr_keys_are_recovered),
         HOST_TEST(snowflake_ids_go_on_above_any_lease),
         HOST_TEST(series_defined_since_the_backup_come_from_an_export),
     };
