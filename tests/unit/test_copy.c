@@ -1,4 +1,5 @@
 /* Moving a whole store, from each kind to the other. */
+#include "admin/records.h"
 #include "client/handle.h"
 #include "support/operator.h"
 
@@ -103,6 +104,15 @@ static bizid_status update_then_fail(bz_store *store, bz_counter_rule *rule,
     return BIZID_FAILED;
 }
 
+static guint catalog_length(host *self)
+{
+    bz_runtime *runtime = NULL;
+    g_auto(bz_assessment) assessment = {0};
+    HOST_MUST(self, bz_runtime_get(self->store, &runtime, &self->error));
+    HOST_MUST(self, bz_assess(runtime, &assessment, &self->error));
+    return assessment.entries->len;
+}
+
 static void an_interrupted_copy_is_run_again(void **state)
 {
     host *source = *state;
@@ -122,9 +132,11 @@ static void an_interrupted_copy_is_run_again(void **state)
     host *again = host_open(target->place);
     assert_string_equal(next_of(source, "t", HOST_SHOP("A")), "stopped");
     assert_string_equal(next_of(again, "t", HOST_SHOP("A")), "stopped");
+    assert_string_equal(next_of(again, "NEW{seq:4}", NULL), "stopped");
     const bizid_recovery by_skipping = {.skip = 1};
     HOST_REFUSES(again, bizid_recover(again->store, &by_skipping, new_report(), &again->error),
                  BIZID_INVALID, "a copy into this store was cut short");
+    assert_int_equal(catalog_length(again), catalog_length(source));
     HOST_MUST(source, copy(source, again));
     assert_string_equal(next_of(again, "t", HOST_SHOP("A")), "A0006");
     assert_string_equal(next_of(again, "t", HOST_SHOP("B")), "B0007");

@@ -93,10 +93,10 @@ static bizid_status carry_out(const bz_raising *raising, const bz_assessment *as
                               guint stored, json_t *report, bizid_error *error)
 {
     bz_runtime *runtime = raising->runtime;
+    BZ_TRY(BZ_ASK(runtime, halt, BZ_HALT_TO_RECOVER, error));
     if (!assessment->damage.catalog_stopped) {
         BZ_TRY(bz_assessment_append(assessment, stored, runtime, error));
     }
-    BZ_TRY(BZ_ASK(runtime, halt, BZ_HALT_TO_RECOVER, error));
     BZ_TRY(bz_raise_counters(raising, report, error));
     BZ_TRY(BZ_ASK(runtime, resume, assessment->entries, error));
     bz_catalog_invalidate(runtime->store->catalog);

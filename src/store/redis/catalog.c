@@ -73,10 +73,26 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
     return BIZID_OK;
 }
 
+/* A copy leaves the catalog running, to write it, and takes any entry there for one of its own. */
+static bizid_status check_not_being_copied(bz_redis *redis, bizid_error *error)
+{
+    json_auto_t *shard = NULL;
+    const bz_operation identify = {.name = "identify", .when_stopped = true};
+    BZ_TRY(redis->halted ? BIZID_OK : bz_operate(redis, identify, 0, &shard, NULL, error));
+    if (bz_member_flag(shard, "copying")) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "a copy into %s is under way or was cut short; if it was cut short, run the "
+                       "same \"bizid copy\" again",
+                       redis->store.address);
+    }
+    return BIZID_OK;
+}
+
 bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char *const *entries,
                                      size_t count, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
+    BZ_TRY(check_not_being_copied(redis, error));
     static atomic_uint appends;
     g_autofree char *writer = g_strdup_printf("%s:%u:", redis->host, appends++);
     bz_ticket ticket = {0};

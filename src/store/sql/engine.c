@@ -100,7 +100,8 @@ static bizid_status write_entries(bz_sql_store *store, void *context, bizid_erro
 {
     const catalog_write *write = context;
     bz_sql *sql = store->sql;
-    BZ_TRY(bz_sql_check_not_retired(store, error));
+    BZ_TRY(store->state.copy_unfinished ? bz_sql_check_writable(store, error)
+                                        : bz_sql_check_not_retired(store, error));
     if (bz_sql_run(sql, "SELECT coalesce(max(line) + 1, 0) FROM bizid_catalog", "") &&
         bz_sql_integer(sql) != (int64_t)write->length) {
         return bz_fail(error, BIZID_CONFLICT, "the series were changed meanwhile; try again");
@@ -222,7 +223,7 @@ bz_store *bz_sql_store_new(bz_store base, bz_sql *sql, bz_store_memory *memory)
     bz_sql_store *store = g_new(bz_sql_store, 1);
     *store = (bz_sql_store){.base = base, .sql = sql, .memory = memory};
     store->base.ops = &operations;
-    pthread_mutex_init(&store->queue, NULL);
+    pthread_mutex_init(&store->next_in_line, NULL);
     pthread_mutex_init(&store->turn, NULL);
     pthread_mutex_init(&store->health_lock, NULL);
     bz_burst_open(store);

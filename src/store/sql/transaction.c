@@ -22,10 +22,10 @@ static bool lock_by(pthread_mutex_t *mutex, int64_t deadline)
 
 bizid_status bz_sql_take_turn(bz_sql_store *store, int64_t deadline, bizid_error *error)
 {
-    bool taken = lock_by(&store->queue, deadline);
+    bool taken = lock_by(&store->next_in_line, deadline);
     if (taken) {
         taken = lock_by(&store->turn, deadline);
-        pthread_mutex_unlock(&store->queue);
+        pthread_mutex_unlock(&store->next_in_line);
     }
     return taken ? BIZID_OK : bz_sql_fail_locked(&store->base, error);
 }

@@ -18,8 +18,8 @@ typedef struct bz_sql_state {
 typedef struct bz_sql_store {
     bz_store base;
 
-    pthread_mutex_t queue; /* held by the thread that is next, so that none starves */
-    pthread_mutex_t turn;  /* guards this group */
+    pthread_mutex_t next_in_line; /* so that a busy thread cannot starve the others */
+    pthread_mutex_t turn;         /* guards this group */
     bz_sql *sql;
     bz_sql_state state;
     bz_store_memory *memory;
