@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from command import ROOT
 from files import (REMOVALS, SYNCS, WRITES, held, invoices, kills, ledger, neighbours, new_store,
                    put_back, remove_neighbours, serving, sql, traced, wait_for_write_back)
 from harness import Process, wait_until
@@ -134,6 +135,43 @@ def test_the_journal_of_a_cut_commit_is_not_played_over_a_backup(bizid, store):
         bizid("recover", "-", input="INV000040\n")
         assert bizid("next", "invoice", "--key", "new")[0] > "INV000040"
         assert sql(store, "PRAGMA integrity_check") == ["ok"]
+
+
+@pytest.mark.parametrize("key", ["cut", "other"])
+def test_a_journal_that_comes_back_undoes_nothing_issued_since(bizid, store, key):
+    journal, issued = store.with_name("store.db-journal"), 0
+    for _ in cut_commits(bizid, store, 1):
+        if journal.exists():
+            lost = journal.rename(store.with_name("lost"))
+            result = bizid.run("next", "invoice", "--key", key)
+            lost.rename(journal)
+            if result.returncode == 0:
+                issued += 1
+                assert ledger(bizid)[result.stdout.strip()] == key
+    assert issued > 1
+
+
+def test_the_journal_of_one_backup_is_not_played_over_another(bizid, store):
+    def back_up(name):
+        sql(store, f"VACUUM INTO '{store.with_name(name)}'")
+        return store.with_name(name).read_bytes()
+
+    bizid("next", "invoice", "--key", "old", "-n", 40)
+    earlier = back_up("earlier")
+    bizid("next", "invoice", "--key", "more", "-n", 400)
+    later = back_up("later")
+    for _ in kills(bizid, lambda: put_back(store, earlier), SYNCS, itertools.count(1),
+                   "next", "invoice", "--key", "cut"):
+        store.write_bytes(later)
+        assert len(ledger(bizid)) == 440
+        assert sql(store, "PRAGMA integrity_check") == ["ok"]
+
+
+def test_a_journal_is_not_played_over_a_backup_of_format_1(bizid, store):
+    backup = (ROOT / "tests" / "formats" / "1" / "embedded" / "store.db").read_bytes()
+    for _ in cut_commits(bizid, store, 1):
+        store.write_bytes(backup)
+        assert bizid("next", "invoice", "--date", "2024-06-01", "--key", "a") == ["INV-2024-0003"]
 
 
 def test_a_store_with_two_names_is_refused(bizid, store):

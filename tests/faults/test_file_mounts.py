@@ -112,6 +112,25 @@ def test_roots_killed_command_does_not_lock_the_owner_out(owned):
     assert numbers and numbers == sorted(set(numbers))
 
 
+def test_a_journal_that_the_owner_may_not_open_is_named(owned):
+    bizid, store = owned
+    define(bizid)
+    restore_for_nobody(store)
+    journal = store.with_name(store.name + "-journal")
+    journal.touch(0o600)
+    journal.write_bytes(bytes(512))
+    assert str(journal) in bizid.run("next", "order", under=AS_NOBODY).stderr
+
+
+def test_doctor_objects_to_a_directory_that_cannot_be_written(owned):
+    bizid, store = owned
+    define(bizid)
+    restore_for_nobody(store)
+    store.parent.chmod(0o555)
+    result = bizid.run("doctor", "--strict", under=AS_NOBODY)
+    assert result.returncode != 0 and "cannot write the store's directory" in result.stdout
+
+
 def test_roots_upgrade_keeps_the_owner(owned):
     bizid, store = owned
     unpack(ROOT / "tests" / "formats" / "1" / "embedded", store)

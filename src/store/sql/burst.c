@@ -19,8 +19,8 @@ typedef struct slot {
 typedef struct bz_burst {
     slot slots[SLOTS];
     bool active;
-        int64_t yields_at; /* no commit begins in this burst after it */
-    bool busy; /* this round trip came sooner after the last than a commit takes */
+    int64_t yields_at; /* no commit begins in this burst after it */
+    bool busy;         /* this round trip came sooner after the last than a commit takes */
     int64_t served_at;
     int64_t commit_began_at;
     int64_t commit_us;
@@ -211,7 +211,7 @@ bool bz_burst_serve(bz_sql_store *store, bz_reservation *reservation)
 void bz_burst_before_commit(bz_sql_store *store, int64_t asked_at, int64_t deadline)
 {
     bz_burst *burst = store->burst;
-        if (g_get_monotonic_time() >= burst->yields_at) {
+    if (g_get_monotonic_time() >= burst->yields_at) {
         end_burst(store, deadline);
     }
     burst->busy = !burst->forbidden && asked_at - burst->served_at < burst->commit_us;
@@ -262,7 +262,7 @@ void bz_burst_after_commit(bz_sql_store *store, bool committed)
     }
     if (!committed || !holds_serials(burst)) {
         let_go(store);
-            return;
+        return;
     }
     burst->yields_at = burst->active ? burst->yields_at : burst->served_at + BURST_US;
     burst->active = true;

@@ -45,6 +45,9 @@ static bizid_status reserve_one(bz_sql_store *store, round_trip *trip, bz_reserv
     bz_request_record request;
     bool key_is_stored = reservation->key && bz_sql_find_request(sql, reservation->key, &request);
     if (key_is_stored && bz_request_replay(&request, reservation, trip->now_ms)) {
+        /* The commit that stored it may have been cut off before it was safe. A later one that is
+         * safe makes it so, and this write, which changes nothing, asks for one. */
+        bz_sql_run(sql, "UPDATE bizid_store SET epoch = epoch", "");
         return BIZID_OK;
     }
     if (reservation->purpose != BZ_FOR_KEY) {

@@ -11,10 +11,10 @@
 
 enum { PAGE_BYTES = 4096, ID_BYTES = 16 };
 
-/* bizid_commits must be the first table, and so the second page: see commit.c. */
+/* bizid_commits must be the first table, and so the second page: see commit.c and journal.c. */
 static const char schema[] =
-    "CREATE TABLE bizid_commits (count INTEGER NOT NULL);"
-    "INSERT INTO bizid_commits VALUES (0);"
+    "CREATE TABLE bizid_commits (count INTEGER NOT NULL, nonce TEXT NOT NULL);"
+    "INSERT INTO bizid_commits VALUES (0, hex(randomblob(4)));"
     "CREATE TABLE bizid_store (id TEXT NOT NULL, secret TEXT NOT NULL, initialised INTEGER,"
     " epoch INTEGER, halted INTEGER, copy_unfinished INTEGER, successor TEXT,"
     " prune_wall_ms INTEGER, prune_seen_ms INTEGER, sweeping INTEGER);"

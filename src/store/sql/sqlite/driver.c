@@ -9,6 +9,7 @@
 #include "store/sql/sqlite/commit.h"
 #include "store/sql/sqlite/create.h"
 #include "store/sql/sqlite/inspect.h"
+#include "store/sql/sqlite/journal.h"
 #include "store/sql/sqlite/lock.h"
 #include "store/sql/transaction.h"
 #include "store/upgrade/file.h"
@@ -83,8 +84,11 @@ static bizid_status open_file(file_driver *self, bizid_error *error)
                            : "not a regular file; check the path");
     }
     self->real_path = realpath(path, NULL);
+    if (!self->real_path) {
+        return bz_fail_on_file("open", path, error);
+    }
     bz_fork_lock_take(&self->fork_lock);
-    self->file = self->real_path ? open(self->real_path, O_RDWR | O_CLOEXEC) : -1;
+    self->file = open(self->real_path, O_RDWR | O_CLOEXEC);
     bool opened = self->file >= 0 && fstat(self->file, &self->opened) == 0;
     bizid_status status = opened ? BIZID_OK : bz_fail_on_file("open", path, error);
     bz_fork_lock_release(&self->fork_lock);
@@ -116,13 +120,13 @@ static bizid_status check_one_name(const file_driver *self, bizid_error *error)
     struct statx found = {0}; /* an old sandbox may refuse to say */
     statx(self->file, "", AT_EMPTY_PATH, STATX_NLINK, &found);
     if (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) {
-return bz_fail(error, BIZID_FAILED,
+        return bz_fail(error, BIZID_FAILED,
                        "the store %s is mounted as a single file, so its journal would be left "
                        "outside the mount; mount its directory instead",
                        self->path);
     }
     struct stat file;
-if (fstat(self->file, &file) == 0 && file.st_nlink > 1) {
+    if (fstat(self->file, &file) == 0 && file.st_nlink > 1) {
         return bz_fail(
             error, BIZID_FAILED,
             "the store %s has a hard link, and a crash under one name would damage it "
@@ -175,7 +179,7 @@ static bizid_status leave_log_mode(const file_driver *self, bizid_error *error)
     return bz_sqlite_status(&db, self->path, error);
 }
 
-/* A file that needs converting is converted with SQLite's own locks. The place in the queue keeps
+/* A file that needs converting is converted with SQLite's own locks. Being next in line keeps
  * other processes from doing so too. */
 static bizid_status check_format(file_driver *self, int64_t deadline, bizid_error *error)
 {
@@ -187,6 +191,7 @@ static bizid_status check_format(file_driver *self, int64_t deadline, bizid_erro
     if (!is_old && header[JOURNAL_KIND_AT] != WRITE_AHEAD_LOG) {
         return BIZID_OK;
     }
+    BZ_TRY(bz_set_aside_stale_journal(self->store, self->real_path, self->file, error));
     bz_fork_lock_take(&self->fork_lock);
     bizid_status status = is_old ? bz_upgrade_file(self->store, self->real_path, deadline, error)
                                  : leave_log_mode(self, error);
@@ -210,11 +215,11 @@ static bizid_status take_lock(const file_driver *self, bz_file_lock lock, int64_
 
 static bizid_status take_turn(file_driver *self, int64_t deadline, bizid_error *error)
 {
-    BZ_TRY(take_lock(self, BZ_LOCK_QUEUE, deadline, error));
+    BZ_TRY(take_lock(self, BZ_LOCK_NEXT_IN_LINE, deadline, error));
     bizid_status status = check_format(self, deadline, error);
     status = status == BIZID_OK ? take_lock(self, BZ_LOCK_TURN, deadline, error) : status;
     self->has_turn = status == BIZID_OK;
-    bz_file_lock_release(self->file, BZ_LOCK_QUEUE);
+    bz_file_lock_release(self->file, BZ_LOCK_NEXT_IN_LINE);
     return status;
 }
 
@@ -228,7 +233,8 @@ static bizid_status check_file(file_driver *self, bizid_error *error)
         header[JOURNAL_KIND_AT] == WRITE_AHEAD_LOG) {
         return BIZID_NOT_READY;
     }
-    return bz_set_aside_stale_journals(self->store, self->real_path, header, error);
+    BZ_TRY(bz_set_aside_log(self->store, self->real_path, error));
+    return bz_set_aside_stale_journal(self->store, self->real_path, self->file, error);
 }
 
 static bizid_status lock_file(file_driver *self, int64_t deadline, bizid_error *error)

@@ -7,6 +7,9 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
+
+enum { LITTLE_ROOM = 1 << 20 };
 
 #define NEXT_ROWS(table)                                                                           \
     "SELECT max(rowid) FROM (SELECT rowid FROM " table " WHERE rowid > ? ORDER BY 1 LIMIT 2000)"
@@ -45,7 +48,7 @@ static void examine_tables(bz_store *store, json_t *findings)
         }
     } while (at.found && at.table < G_N_ELEMENTS(WALKS));
     bz_add_finding(findings, "ok", "state",
-                   at.found ? "Every table of the store can be read, and it can issue."
+                   at.found ? "Every table of the store can be read, and it is not stopped."
                             : "There is no store at this path yet. Its first use will create one.",
                    NULL);
 }
@@ -101,6 +104,19 @@ static void examine_disk(const char *path, json_t *findings)
                        "Every number is on disk before it is issued. A kill or a power cut repeats "
                        "none, and skips at most 100 of a busy counter.",
                        NULL);
+    }
+    g_autofree char *real_path = realpath(path, NULL);
+    g_autofree char *beside = g_path_get_dirname(real_path ? real_path : path);
+    if (eaccess(beside, W_OK) != 0) {
+        bz_add_finding(findings, "problem", "directory",
+                       "This user cannot write the store's directory, where each commit keeps its "
+                       "journal, and so cannot issue.",
+                       "Give the user write permission there.");
+    } else if (known && disk.f_blocks > 0 && disk.f_bavail * (uint64_t)disk.f_bsize < LITTLE_ROOM) {
+        bz_add_finding(
+            findings, "problem", "directory",
+            "The store's disk has less than 1 MiB free, and nothing can be issued once it is full.",
+            "Free some space.");
     }
     struct stat file;
     if (stat(path, &file) == 0 && bz_private_mode(file.st_mode) != (file.st_mode & ACCESSPERMS)) {

@@ -13,7 +13,7 @@ static const struct {
     off_t length;
     gulong pause_us;
 } LOCKS[] = {
-    [BZ_LOCK_QUEUE] = {PENDING_BYTE + 2 + SHARED_BYTES, 1, 1000},
+    [BZ_LOCK_NEXT_IN_LINE] = {PENDING_BYTE + 2 + SHARED_BYTES, 1, 1000},
     [BZ_LOCK_TURN] = {PENDING_BYTE + 1, 1, 100},
     [BZ_LOCK_PAGES] = {PENDING_BYTE + 2, SHARED_BYTES, 1000},
 };

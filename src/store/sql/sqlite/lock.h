@@ -12,9 +12,9 @@
 #include <stdint.h>
 
 typedef enum bz_file_lock {
-    BZ_LOCK_QUEUE, /* held by the process that is next, so that a busy one cannot starve it */
-    BZ_LOCK_TURN,  /* keeps out other writers */
-    BZ_LOCK_PAGES  /* keeps out readers too, for one transaction */
+    BZ_LOCK_NEXT_IN_LINE, /* so that a busy process cannot starve the others */
+    BZ_LOCK_TURN,         /* keeps out other writers */
+    BZ_LOCK_PAGES         /* keeps out readers too, for one transaction */
 } bz_file_lock;
 
 /* False, with errno, if it fails: ETIMEDOUT at the deadline. */
