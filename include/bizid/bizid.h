@@ -92,8 +92,9 @@ bizid_options bizid_default_options(void);
 char *bizid_default_state_dir(void);
 
 /* `address` is a file path, which the first write creates, with a warning to the log; or a Redis
- * URL: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://. Nothing is connected until it is needed, so a
- * store that is down, stopped or not initialised opens, and says so when it is used. */
+ * URL: redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://. Nothing is connected
+ * until it is needed, so a store that is down, stopped or not initialised opens, and says so when
+ * it is used. */
 bizid_status bizid_open(const char *address, const bizid_options *options, bizid_store **store,
                         bizid_error *error);
 

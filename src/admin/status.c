@@ -207,9 +207,10 @@ static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definition
         g_hash_table_insert(listings, definitions->pdata[i], list);
     }
     census all = {groups, listings, owners, limit, bz_now_ms(&runtime->store->options)};
-    const bz_definition *only = definitions->len == 1 ? definitions->pdata[0] : NULL;
-    bz_scan stored = {BZ_RECORD_COUNTER, only ? only->groups : NULL, .visit = count_counter,
-                      .context = &all};
+    bz_scan stored = {BZ_RECORD_COUNTER, .visit = count_counter, .context = &all};
+    if (definitions->len == 1) {
+        stored.groups = ((const bz_definition *)definitions->pdata[0])->groups;
+    }
     BZ_TRY(bz_read_records(runtime, stored, error));
     for (guint i = 0; i < definitions->len; i++) {
         json_array_append_new(series, describe_series(definitions->pdata[i], &all));

@@ -97,12 +97,11 @@ static void a_power_cut_repeats_nothing_and_skips_at_most_a_burst(void **state)
     g_autofree char *copy = synced_copy = g_strconcat(rebooted->address, ".synced", NULL);
     for (int step = 0; step < 40; step++) {
         bz_counter_spec counter = backend_counter(names[g_rand_boolean(random)]);
-        uint64_t last = 0;
         for (int calls = g_rand_int_range(random, 1, 150); calls > 0; calls--) {
-            last = backend_take(*state, counter, 1);
+            backend_take(*state, counter, 1);
         }
         backend_get(*state, counter); /* so that no thread is writing the copy */
-        last = backend_take(*state, counter, 1);
+        uint64_t last = backend_take(*state, counter, 1);
         copy_file(copy, rebooted->address);
         backend *after = backend_open(rebooted);
         assert_in_range(backend_take(after, counter, 1), last + 1, last + 101);

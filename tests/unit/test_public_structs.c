@@ -1,4 +1,5 @@
-/* Programs that are already built rely on these layouts. docs/architecture.md says how they grow. */
+/* Programs that are already built rely on these layouts. docs/architecture.md says how they grow.
+ */
 #include "support/host.h"
 
 /* As release 0.1.0 had them. */
@@ -34,7 +35,8 @@ typedef struct {
     char text[256];
 } first_number;
 
-#define KEEPS(name, member) assert_int_equal(offsetof(bizid_##name, member), offsetof(first_##name, member))
+#define KEEPS(name, member)                                                                        \
+    assert_int_equal(offsetof(bizid_##name, member), offsetof(first_##name, member))
 
 static void released_layouts_stand(G_GNUC_UNUSED void **state)
 {

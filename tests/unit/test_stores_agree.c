@@ -138,7 +138,7 @@ static void void_entry(story *self)
 static void pass_time(story *self)
 {
     site *place = self->store->place;
-    int64_t error_ms = roll(self, 6) ? 0 : (roll(self, 3) - 1) * 700 * BZ_DAY_MS;
+    int64_t error_ms = roll(self, 6) ? 0 : (roll(self, 3) - 1) * BZ_DAY_MS * 700;
     place->now_ms += roll(self, 14 * 3600) * INT64_C(1000);
     backend_prune(self->store, place->now_ms + error_ms);
 }

@@ -21,10 +21,10 @@ static char *write_text(char *at, const char *text)
     return mempcpy(at + 1, text, length);
 }
 
-void bz_parameter_key_write(const bizid_pair *params, char *spelling)
+void bz_parameter_key_write(const bizid_pair *params, char *key)
 {
     for (; params && params->name; params++) {
-        spelling = write_text(write_text(spelling, params->name), params->value);
+        key = write_text(write_text(key, params->name), params->value);
     }
-    *spelling = 0;
+    *key = 0;
 }

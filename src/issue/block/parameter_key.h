@@ -1,5 +1,5 @@
 /* Parameters exactly as a caller spells them, hashed and compared a word at a time. A stored
- * spelling is each name and value as a length byte and the text; then a zero. */
+ * key is each name and value as a length byte and the text; then a zero. */
 #ifndef BZ_ISSUE_BLOCK_PARAMETER_KEY_H
 #define BZ_ISSUE_BLOCK_PARAMETER_KEY_H
 
@@ -12,31 +12,30 @@
 
 /* SIZE_MAX if it cannot be stored. */
 size_t bz_parameter_key_size(const bizid_pair *params);
-void bz_parameter_key_write(const bizid_pair *params, char *spelling);
+void bz_parameter_key_write(const bizid_pair *params, char *key);
 
 /* Returns what follows the spelled text, or NULL. Texts are too short to be worth a call. */
-static inline const char *bz_parameter_key_pass(const char *spelling, const char *text)
+static inline const char *bz_parameter_key_pass(const char *key, const char *text)
 {
-    size_t length = (uint8_t)*spelling++;
+    size_t length = (uint8_t)*key++;
     for (size_t i = 0; i < length; i++) {
-        if (spelling[i] != text[i]) {
+        if (key[i] != text[i]) {
             return NULL;
         }
     }
-    return text[length] ? NULL : spelling + length;
+    return text[length] ? NULL : key + length;
 }
 
-static inline bool bz_parameter_key_matches(const char *spelling, const bizid_pair *params)
+static inline bool bz_parameter_key_matches(const char *key, const bizid_pair *params)
 {
     for (; params && params->name; params++) {
-        spelling =
-            *spelling && params->value ? bz_parameter_key_pass(spelling, params->name) : NULL;
-        spelling = spelling ? bz_parameter_key_pass(spelling, params->value) : NULL;
-        if (!spelling) {
+        key = *key && params->value ? bz_parameter_key_pass(key, params->name) : NULL;
+        key = key ? bz_parameter_key_pass(key, params->value) : NULL;
+        if (!key) {
             return false;
         }
     }
-    return !*spelling;
+    return !*key;
 }
 
 /* Up to 8 bytes as one word, reading nothing beyond them. */
@@ -70,7 +69,7 @@ static inline uint64_t bz_hash_pair(const char *name, const char *value, size_t 
     return bz_hash_word(hash, bz_short_word(value, size));
 }
 
-/* Blind to order and ASCII case, so that all spellings of a counter meet in one bucket. Spaces
+/* Blind to order and ASCII case, so that all keys of a counter meet in one bucket. Spaces
  * round a value count, unless `trim` removes them. */
 static inline uint32_t bz_params_hash(const void *seed, const bizid_pair *params, bool trim)
 {

@@ -40,9 +40,8 @@ typedef struct bz_redis {
     char *directory;
     char host[17]; /* a random name for this opening of the store */
 
-    struct bz_reserver *reserver;
-
     atomic_bool leaving;
+    struct bz_reserver *reserver;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -54,15 +53,15 @@ typedef struct bz_redis {
     /* The monitor's thread, which starts when it is first needed. */
     void *(*run_monitor)(void *redis);
     pthread_t monitor;
-    bool has_monitor;
     pthread_cond_t woken;
+    bool has_monitor;
+
     bool is_woken;
 
     _Atomic bz_shards in_doubt; /* when last assessed */
     json_t *identity;           /* what a recovery gives the shards that it recreates */
     _Atomic bz_shards halted;   /* by this host */
     bool catalog_halted;
-
 } bz_redis;
 
 static inline bz_redis *bz_redis_of(bz_store *store)

@@ -147,14 +147,15 @@ bizid_status bz_redis_update_counters(bz_store *store, bz_counter_rule *rule,
 {
     update self = {.writer.redis = bz_redis_of(store), .rule = rule, .given = given};
     self.existed = existed;
-    g_autofree unsigned *shards = g_new(unsigned, count);
+    g_autoptr(GByteArray) shards = g_byte_array_new();
     g_autoptr(GArray) indexes = g_array_new(false, false, sizeof(size_t));
     for (size_t i = 0; i < count; i++) {
-        shards[i] = bz_placement(given[i].name);
+        g_byte_array_append(shards, &(uint8_t){(uint8_t)bz_placement(given[i].name)}, 1);
     }
     for (unsigned shard = 0; shard < BZ_SHARDS; shard++) {
         for (size_t i = 0; i < count; i++) {
-            if (shards[i] == shard && g_array_append_val(indexes, i)->len == RECORDS_PER_CALL) {
+            if (shards->data[i] == shard &&
+                g_array_append_val(indexes, i)->len == RECORDS_PER_CALL) {
                 BZ_TRY(update_some(&self, shard, indexes, error));
             }
         }
