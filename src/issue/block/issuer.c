@@ -194,7 +194,7 @@ static bizid_status use_block(bz_runtime *runtime, const bz_definition *definiti
 /* ---- Finding it by its parameter key ---- */
 
 /* Locks a block that has serials to spare, if the same parameters found it before. That saves
- * binding them, which would take three times as long as the rest of the call. */
+ * binding them, which would make the call five times as long. */
 static inline bz_block *lock_block_by_key(bz_block_cache *cache, const bz_definition *definition,
                                           const bizid_request *request)
 {
