@@ -326,7 +326,12 @@ bizid_status bz_run_expire(const bz_resp_call *call, bizid_error *error)
     BZ_TRY(read_expiry(request, 2, request->words[0], false, &wanted, error));
     BZ_TRY(fetch_counter(call, 1, &found, error));
     BZ_TRY(allows_expiry(request, found.expires_at_ms, wanted, &allowed, error));
-    if (found.exists && allowed && wanted != found.expires_at_ms) {
+    /* Recipes renew the expiry after every INCR, and a write for each would cut their rate to a
+     * ninth on a file. */
+    enum { NEAR_ENOUGH_MS = 100 };
+    bool near_enough = found.expires_at_ms != 0 && wanted >= found.expires_at_ms &&
+                       wanted - found.expires_at_ms < NEAR_ENOUGH_MS;
+    if (found.exists && allowed && !near_enough) {
         BZ_TRY(record_expiry(call, wanted, error));
     }
     bz_resp_integer(call->out, found.exists && allowed);

@@ -29,6 +29,16 @@ def test_replies_are_those_of_redis(each_store, serve, redis):
             assert reply == expected, command
 
 
+def test_an_expiry_is_put_off_only_by_a_tenth_of_a_second_or_more(server):
+    wire, start = server.wire(), 4_000_000_000_000
+    wire("INCR", "a")
+    for later_ms, stored_ms in (0, 0), (99, 0), (100, 100), (99, 99):
+        assert wire("PEXPIREAT", "a", start + later_ms) == 1
+        # GT and LT compare with what is stored.
+        assert wire("PEXPIREAT", "a", start + stored_ms, "LT") == 0
+        assert wire("PEXPIREAT", "a", start + stored_ms, "GT") == 0
+
+
 def test_nothing_lowers_a_counter(server):
     wire = server.wire()
     assert wire("INCRBY", "a", 10) == 10
