@@ -35,6 +35,14 @@ static const char schema[] =
     "CREATE TABLE bizid_entries (counter TEXT, serial INTEGER, details TEXT NOT NULL,"
     " void_details TEXT, PRIMARY KEY (counter, serial));";
 
+bizid_status bz_fail_on_file(const char *action, const char *path, bizid_error *error)
+{
+    return bz_fail(error, BIZID_FAILED,
+                   "cannot %s the store %s: %s; its directory must exist and have room, and this "
+                   "user must be able to write both",
+                   action, path, g_strerror(errno));
+}
+
 mode_t bz_private_mode(mode_t mode)
 {
     return (mode & S_IRWXU) | (mode & S_IWGRP ? mode & S_IRWXG : 0) |

@@ -3,10 +3,8 @@
 #ifndef BZ_STORE_SQL_SQLITE_CREATE_H
 #define BZ_STORE_SQL_SQLITE_CREATE_H
 
-#include "base/error.h"
 #include "store/sql/sqlite/connection.h"
 
-#include <errno.h>
 #include <sys/types.h>
 
 enum { BZ_APPLICATION_ID = 0x627a6964 }; /* "bzid" */
@@ -25,12 +23,6 @@ mode_t bz_private_mode(mode_t mode);
 bool bz_sync_directory_of(const char *path);
 
 /* From errno. */
-static inline bizid_status bz_fail_on_file(const char *action, const char *path, bizid_error *error)
-{
-    return bz_fail(error, BIZID_FAILED,
-                   "cannot %s the store %s: %s; its directory must exist and have room, and this "
-                   "user must be able to write both",
-                   action, path, g_strerror(errno));
-}
+bizid_status bz_fail_on_file(const char *action, const char *path, bizid_error *error);
 
 #endif

@@ -64,8 +64,8 @@ static void close_file(file_driver *self)
     bz_fork_lock_take(&self->fork_lock);
     bz_sqlite_close(&self->db);
     close_descriptor(self);
-    bz_fork_lock_release(&self->fork_lock);
     g_clear_pointer(&self->real_path, free);
+    bz_fork_lock_release(&self->fork_lock);
 }
 
 static bizid_status open_file(file_driver *self, bizid_error *error)
