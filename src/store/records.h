@@ -8,7 +8,6 @@
 
 enum {
     BZ_NO_PERIOD = -1,
-    BZ_MINUTES_PER_DAY = 1440,
     BZ_LEDGER_BATCH_MAX = 500, /* numbers in one gapless reservation */
     BZ_PARTS = 64              /* that counters fall into. In some stores a part can fail alone */
 };

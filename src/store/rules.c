@@ -241,18 +241,17 @@ int64_t bz_counter_prune_at(const bz_counter *counter)
     return __builtin_add_overflow(idle_from, counter->keep_days * BZ_DAY_MS, &at_ms) ? 0 : at_ms;
 }
 
-bool bz_prune_clock_advance(bz_prune_clock *clock, int64_t now_ms)
+void bz_prune_clock_advance(bz_prune_clock *clock, int64_t now_ms)
 {
     int64_t passed = ABS(now_ms - clock->wall_ms);
     if (passed < SWEEP_INTERVAL_MS) {
-        return false;
+        return;
     }
     int64_t step = MIN(2 * passed, CLOCK_STEP_MAX_MS);
     *clock =
         (bz_prune_clock){.wall_ms = now_ms,
                          .seen_ms = CLAMP(now_ms, clock->seen_ms - step, clock->seen_ms + step),
                          .sweeping = true};
-    return true;
 }
 
 int64_t bz_prune_counters_before(const bz_prune_clock *clock)

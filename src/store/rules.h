@@ -85,8 +85,8 @@ typedef struct bz_prune_clock {
     bool sweeping;   /* what that comparison made due is not all deleted yet */
 } bz_prune_clock;
 
-/* Compares the clocks and begins a sweep, if it is time to. Says whether it did. */
-bool bz_prune_clock_advance(bz_prune_clock *clock, int64_t now_ms);
+/* Compares the clocks and begins a sweep, if it is time to. */
+void bz_prune_clock_advance(bz_prune_clock *clock, int64_t now_ms);
 
 /* What is due before these times may be deleted. */
 int64_t bz_prune_counters_before(const bz_prune_clock *clock);

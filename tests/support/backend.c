@@ -1,4 +1,5 @@
 #include "support/backend.h"
+#include "format/time/calendar.h"
 
 #include <time.h>
 
@@ -155,7 +156,7 @@ bool backend_describe(void *text, const bz_record *record)
 bz_counter_spec backend_daily(const char *name, int day)
 {
     bz_counter_spec counter = backend_counter(name);
-    counter.period = day * BZ_MINUTES_PER_DAY;
+    counter.period = day * BZ_DAY_MINUTES;
     counter.daily = true;
     counter.ends_at_ms = YEAR_2000_MS + (day + 1) * BZ_DAY_MS;
     counter.keep_days = 35;

@@ -1,9 +1,10 @@
 /* What store/store.h promises of all but ledgers and pruning, held against every store. */
+#include "format/time/calendar.h"
 #include "support/backend.h"
 
 #include <string.h>
 
-enum { DAY = BZ_MINUTES_PER_DAY };
+enum { DAY = BZ_DAY_MINUTES };
 
 static void counters_rise_apart_and_are_shared(void **state)
 {

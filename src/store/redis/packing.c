@@ -5,10 +5,9 @@
 
 enum {
     WORD = 8,
-    SERIAL_DIGITS = 19,
-    ASK_SIZE = 14 * WORD + 2 + 2 * SERIAL_DIGITS + 5, /* without its five texts */
+    ASK_SIZE = 14 * WORD + 2 + 2 * BZ_SERIAL_DIGITS + 5, /* without its five texts */
     QUICK_ANSWER_SIZE = 1 + 3 * WORD,
-    ANSWER_SIZE = 1 + 5 * WORD + SERIAL_DIGITS + 1
+    ANSWER_SIZE = 1 + 5 * WORD + BZ_SERIAL_DIGITS + 1
 };
 
 /* Lua's numbers are doubles, and so exact only below this. */
@@ -27,8 +26,8 @@ static char *put_double(char *out, double number)
 
 static char *put_serial(char *out, uint64_t serial)
 {
-    bz_put_decimal(out, SERIAL_DIGITS, serial);
-    return out + SERIAL_DIGITS;
+    bz_put_decimal(out, BZ_SERIAL_DIGITS, serial);
+    return out + BZ_SERIAL_DIGITS;
 }
 
 static char *put_text(char *out, const char *prefix, const char *text)
@@ -99,7 +98,7 @@ static uint64_t take_double(const char **in)
 static uint64_t take_serial(const char **in)
 {
     uint64_t serial = 0;
-    for (const char *end = *in + SERIAL_DIGITS; *in < end; ++*in) {
+    for (const char *end = *in + BZ_SERIAL_DIGITS; *in < end; ++*in) {
         serial = serial * 10 + (uint64_t)(**in - '0');
     }
     return serial;

@@ -3,8 +3,6 @@
 #include "base/json.h"
 #include "store/redis/net/reply.h"
 
-enum { SERIAL_DIGITS = 19 };
-
 /* Lua's JSON keeps 14 digits, which reach the year 5138. */
 #define LAST_MS INT64_C(99999999999999)
 
@@ -85,7 +83,7 @@ bz_record bz_record_from_json(const json_t *json, unsigned shard, GStringChunk *
                                                           bz_member_text(json, "details")}};
     }
     if (letter == 'e') {
-        size_t digits = strnlen(name, SERIAL_DIGITS);
+        size_t digits = strnlen(name, BZ_SERIAL_DIGITS);
         const char *serial = g_string_chunk_insert_len(strings, name, (gssize)digits);
         return (bz_record){BZ_RECORD_ENTRY,
                            .entry = {name + digits, bz_parse_serial(serial),

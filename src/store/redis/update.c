@@ -234,34 +234,36 @@ static bizid_status send_fields(writer *self, unsigned shard, bool in_ledger, js
     return BIZID_OK;
 }
 
-static bizid_status add_to_hash(writer *self, unsigned shard, bool in_ledger,
-                                const bz_record *records, size_t count, bizid_error *error)
+/* Gathers the records by the hash that they go to, and sends each hash's as they fill a call. */
+static bizid_status add_fields(writer *self, const bz_record *records, size_t count,
+                               bizid_error *error)
 {
-    json_auto_t *fields = json_array();
+    json_auto_t *by_hash = json_array(); /* for each shard, its request keys and then its ledger */
+    for (unsigned hash = 0; hash < 2 * BZ_SHARDS; hash++) {
+        json_array_append_new(by_hash, json_array());
+    }
     for (const bz_record *record = records; record < records + count; record++) {
-        bool belongs =
-            record->kind == BZ_RECORD_ENTRY
-                ? in_ledger && bz_placement(record->entry.counter) == shard
-                : in_ledger == !record->request.expires_at_ms && record->request.placement == shard;
-        if (belongs) {
-            append_fields(fields, record);
-        }
+        bool is_entry = record->kind == BZ_RECORD_ENTRY;
+        bool in_ledger = is_entry || record->request.expires_at_ms == 0;
+        unsigned shard = is_entry ? bz_placement(record->entry.counter) : record->request.placement;
+        json_t *fields = json_array_get(by_hash, 2 * shard + in_ledger);
+        append_fields(fields, record);
         if (json_array_size(fields) >= RECORDS_PER_CALL) {
             BZ_TRY(send_fields(self, shard, in_ledger, fields, error));
         }
     }
-    return send_fields(self, shard, in_ledger, fields, error);
+    for (unsigned hash = 0; hash < 2 * BZ_SHARDS; hash++) {
+        BZ_TRY(send_fields(self, hash / 2, hash % 2, json_array_get(by_hash, hash), error));
+    }
+    return BIZID_OK;
 }
 
 bizid_status bz_redis_add_records(bz_store *store, const bz_record *records, size_t count,
                                   bizid_error *error)
 {
     writer self = {.redis = bz_redis_of(store)};
-    bool are_groups = count > 0 && records->kind == BZ_RECORD_GROUP;
-    BZ_TRY(are_groups ? add_groups(&self, records, count, error) : BIZID_OK);
-    for (unsigned shard = 0; !are_groups && shard < BZ_SHARDS; shard++) {
-        BZ_TRY(add_to_hash(&self, shard, true, records, count, error));
-        BZ_TRY(add_to_hash(&self, shard, false, records, count, error));
-    }
+    BZ_TRY(count > 0 && records->kind == BZ_RECORD_GROUP
+               ? add_groups(&self, records, count, error)
+               : add_fields(&self, records, count, error));
     return bz_confirm(self.redis, self.tickets, 0, BZ_SHARDS, error);
 }

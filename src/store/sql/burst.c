@@ -18,7 +18,6 @@ typedef struct slot {
 
 typedef struct bz_burst {
     slot slots[SLOTS];
-    bool active;
     int64_t yields_at; /* no commit begins in this burst after it */
     bool busy;         /* this round trip came sooner after the last than a commit takes */
     int64_t served_at;
@@ -34,6 +33,11 @@ typedef struct bz_burst {
     bool has_thread;
     pthread_t thread;
 } bz_burst;
+
+static bool is_under_way(const bz_burst *burst)
+{
+    return burst->ends_at != 0;
+}
 
 static slot *slot_of(bz_burst *burst, const char *name)
 {
@@ -64,7 +68,6 @@ static void let_go(bz_sql_store *store)
     for (size_t i = 0; i < SLOTS; i++) {
         burst->slots[i].end = burst->slots[i].next;
     }
-    burst->active = false;
     burst->ends_at = 0;
     store->sql->driver->keep_lock(store->sql, false);
 }
@@ -87,7 +90,7 @@ static bizid_status write_back(bz_sql_store *store, G_GNUC_UNUSED void *context,
 
 static void end_burst(bz_sql_store *store, int64_t deadline)
 {
-    if (store->burst->active) {
+    if (is_under_way(store->burst)) {
         if (holds_serials(store->burst)) {
             bz_sql_run_work(store, BZ_SKIP_WORK, write_back, NULL, deadline, NULL);
         }
@@ -97,7 +100,7 @@ static void end_burst(bz_sql_store *store, int64_t deadline)
 
 static bool is_overdue(const bz_burst *burst)
 {
-    return burst->active && g_get_monotonic_time() >= burst->ends_at;
+    return is_under_way(burst) && g_get_monotonic_time() >= burst->ends_at;
 }
 
 static void *end_quiet_bursts(void *context)
@@ -130,7 +133,7 @@ static void end_last_burst(void *context)
 {
     bz_sql_store *store = context;
     int64_t deadline = bz_store_deadline(&store->base);
-    if (store->burst->ends_at != 0 && bz_sql_take_turn(store, deadline, NULL) == BIZID_OK) {
+    if (is_under_way(store->burst) && bz_sql_take_turn(store, deadline, NULL) == BIZID_OK) {
         store->burst->forbidden = true;
         end_burst(store, deadline);
         pthread_mutex_unlock(&store->turn); /* the listener has no more use for news */
@@ -189,7 +192,7 @@ bizid_status bz_sql_transact(bz_store *base, bz_if_absent if_absent, bz_sql_work
 bool bz_burst_serve(bz_sql_store *store, bz_reservation *reservation)
 {
     bz_burst *burst = store->burst;
-    if (!burst->active || !is_plain(reservation)) {
+    if (!is_under_way(burst) || !is_plain(reservation)) {
         return false;
     }
     const bz_counter_spec *spec = &reservation->counter;
@@ -264,8 +267,7 @@ void bz_burst_after_commit(bz_sql_store *store, bool committed)
         let_go(store);
         return;
     }
-    burst->yields_at = burst->active ? burst->yields_at : burst->served_at + BURST_US;
-    burst->active = true;
+    burst->yields_at = is_under_way(burst) ? burst->yields_at : burst->served_at + BURST_US;
     /* The last commit's serials get a moment to be issued, which spares writing them back. */
     bz_fork_lock_take(&burst->lock);
     burst->ends_at = MAX(burst->yields_at, burst->served_at + LAST_SERVING_US);

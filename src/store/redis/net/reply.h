@@ -35,7 +35,7 @@ bool bz_member_flag(const json_t *object, const char *name);
 /* Scripts take serials as 19 digits, and replication ids as the first 15 of a replication id. */
 #define BZ_SERIAL_FORMAT "%019" G_GUINT64_FORMAT
 #define BZ_REPL_ID_FORMAT "%015" G_GINT64_MODIFIER "x"
-enum { BZ_REPL_ID_DIGITS = 15 };
+enum { BZ_SERIAL_DIGITS = 19, BZ_REPL_ID_DIGITS = 15 };
 json_t *bz_script_serial(uint64_t serial);
 json_t *bz_script_repl_id(uint64_t repl_id);
 uint64_t bz_parse_serial(const char *text);
