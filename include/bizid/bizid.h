@@ -253,6 +253,12 @@ bizid_status bizid_counter_raise(bizid_store *store, const char *key, int64_t va
 bizid_status bizid_counter_expire(bizid_store *store, const char *key, int64_t expires_at_ms,
                                   bizid_error *error);
 
+/* Visits the keys that match a SCAN pattern (NULL for all) and belong to no series, in no order,
+ * until `visit` returns false. */
+bizid_status bizid_counter_list(bizid_store *store, const char *pattern,
+                                bool (*visit)(void *context, const char *key, int64_t value),
+                                void *context, bizid_error *error);
+
 /* ---- The ledger of a gapless series ---- */
 
 typedef struct bizid_entry {

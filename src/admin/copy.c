@@ -209,7 +209,8 @@ static bizid_status fill_target(const side *source, const side *target, char **j
         bz_catalog_new(source->assessment.entries, source->assessment.secret);
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     BZ_TRY(bz_catalog_live(catalog, live, error));
-    BZ_TRY(BZ_ASK(target->runtime, resume, source->assessment.entries, error));
+    BZ_TRY(BZ_ASK(target->runtime, resume, &(bz_resumption){.catalog = source->assessment.entries},
+                  error));
     return bz_report(json_pack("{sI sI sI}", "series", (json_int_t)live->len, "counters",
                                state.counters, "entries", state.entries),
                      json);

@@ -47,9 +47,14 @@ static void entry_free(void *pointer)
     g_free(doomed);
 }
 
-static bool is_removal(const entry *stored)
+static bool is_property(const entry *stored)
 {
-    return strcmp(stored->json, BZ_REMOVAL) == 0;
+    return *stored->name == BZ_PROPERTY_MARK && !bz_is_template(stored->name);
+}
+
+static bool is_definition(const entry *stored)
+{
+    return strcmp(stored->json, BZ_REMOVAL) != 0 && !is_property(stored);
 }
 
 static void forget_definition(bizid_series *series)
@@ -187,7 +192,7 @@ static bizid_status compile_entry(bz_catalog *catalog, entry *stored, bizid_erro
 static entry *live_entry(bz_catalog *catalog, const char *name)
 {
     entry *stored = g_hash_table_lookup(catalog->latest, name);
-    return stored && !is_removal(stored) ? stored : NULL;
+    return stored && is_definition(stored) ? stored : NULL;
 }
 
 static bizid_status refuse_unknown(bz_catalog *catalog, const char *name, bizid_error *error)
@@ -282,7 +287,7 @@ bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHa
     bz_fork_lock_release(&catalog->lock);
     for (guint i = 0; i < log->len; i++) {
         entry *stored = log->pdata[i];
-        if (!is_removal(stored)) {
+        if (is_definition(stored)) {
             BZ_TRY(collect_definition(catalog, stored, definitions, error));
         }
         if (live && stored->definition) {
@@ -295,6 +300,20 @@ bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHa
         *length = log->len;
     }
     return BIZID_OK;
+}
+
+int64_t bz_catalog_property(bz_catalog *catalog, const char *name)
+{
+    g_autofree char *marked = g_strdup_printf("%c%s", BZ_PROPERTY_MARK, name);
+    bz_fork_lock_take(&catalog->lock);
+    const entry *stored = g_hash_table_lookup(catalog->latest, marked);
+    bz_fork_lock_release(&catalog->lock);
+    return stored ? g_ascii_strtoll(stored->json, NULL, 10) : 0;
+}
+
+char *bz_property_entry(const char *name, int64_t value)
+{
+    return g_strdup_printf("%c%s\t%" G_GINT64_FORMAT, BZ_PROPERTY_MARK, name, value);
 }
 
 static bizid_series *add_handle(bz_catalog *catalog, bizid_store *store, const char *name)

@@ -41,6 +41,13 @@ bizid_status bz_catalog_live(bz_catalog *catalog, GPtrArray *definitions, bizid_
 bizid_status bz_catalog_history(bz_catalog *catalog, GPtrArray *definitions, GHashTable *live,
                                 size_t *length, bizid_error *error);
 
+/* A property is a number that the log keeps beside the definitions, so that hosts share it and
+ * keep a copy. Its name has no brace. It is 0 until an entry sets it. */
+int64_t bz_catalog_property(bz_catalog *catalog, const char *name);
+
+/* The entry that sets one, for g_free(). */
+char *bz_property_entry(const char *name, int64_t value);
+
 /* The handle of a name that is defined now, or NULL. It is made on first use, for `store`. */
 bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const char *name);
 

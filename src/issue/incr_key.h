@@ -8,6 +8,10 @@
 /* They have one group, so that a recovery can set a floor under those that were lost. */
 #define BZ_INCR_GROUP "3d"
 
+/* A property of the catalog: 1 while a recovery has left the keys that belong to no series stopped.
+ */
+#define BZ_INCR_STOPPED "incr-stopped"
+
 /* The name is part of the stored format: "=" and the key, with \xNN for a backslash, a control
  * character, or a byte that is not UTF-8. `counter` borrows it. */
 bizid_status bz_incr_key_counter(const char *key, char name[BZ_COUNTER_NAME_MAX + 1],

@@ -8,7 +8,10 @@
 
 #include <jansson.h>
 
-enum { BZ_FORMAT_VERSION = 2, BZ_SECRET_SIZE = 32, BZ_STORE_ID_SIZE = 32 };
+enum { BZ_FORMAT_VERSION = 2, BZ_SECRET_SIZE = 32, BZ_STORE_ID_SIZE = 32, BZ_RECEIPT_SIZE = 64 };
+
+/* A catalog entry is a name, a tab and a value. This begins the name of a property. */
+enum { BZ_PROPERTY_MARK = '!' };
 
 /* A walk through one kind of record. */
 typedef struct bz_scan {
@@ -33,6 +36,7 @@ typedef struct bz_damage {
     bool absent;      /* there is no such store yet, and writing would make one */
     bool stopped;     /* some or all of the counters cannot issue */
     bool rolled_back; /* something was found older than a host remembers, so the rest may be too */
+    bool lost_writes; /* it is known to have lost some, or a recovery of it was cut short */
     bool catalog_stopped;
     bool secret_lost; /* scrambled serials cannot be read, or continued within their period */
     bool copy_unfinished;
@@ -40,7 +44,16 @@ typedef struct bz_damage {
     unsigned parts_missing;
     bool retired;
     char successor[512]; /* of a retired store */
+    /* The last resumption's, unless the store may have been restored since; otherwise "". */
+    char receipt[BZ_RECEIPT_SIZE];
 } bz_damage;
+
+typedef struct bz_resumption {
+    const GPtrArray *catalog; /* all of it */
+    bool intact;              /* nothing was raised, so what hosts remember still holds */
+    bool by_skip;             /* some counters were raised by a guess, and not from a list */
+    const char *receipt;      /* tells this recovery from others; or NULL */
+} bz_resumption;
 
 typedef enum bz_halt_reason {
     BZ_HALT_TO_RECOVER, /* halts the parts that `assess` found in doubt */
@@ -114,8 +127,9 @@ typedef struct bz_store_ops {
                            uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
     /* Stops issuing, and recreates what is missing. Only this caller may then write records. */
     bizid_status (*halt)(bz_store *store, bz_halt_reason reason, bizid_error *error);
-    /* Rewrites a stopped catalog as `catalog`, and lets what this caller halted issue. */
-    bizid_status (*resume)(bz_store *store, const GPtrArray *catalog, bizid_error *error);
+    /* Completes the catalog, and lets what this caller halted issue. A counter that was not raised
+     * goes on from its ceiling. */
+    bizid_status (*resume)(bz_store *store, const bz_resumption *resumption, bizid_error *error);
     /* Stops everything for good; `assess` and `scan` still work. Doing it again succeeds. */
     bizid_status (*retire)(bz_store *store, const char *successor, bizid_error *error);
 
@@ -144,6 +158,8 @@ struct bz_store {
     char *address;    /* without any password */
     bizid_options options;
     bz_listener listener;
+    /* This process issues or changes something. One that only reads never stops the store. */
+    _Atomic bool writes;
 };
 
 /* For a step that begins now, by g_get_monotonic_time(). */

@@ -408,7 +408,7 @@ static void a_halted_store_is_raised_only_by_who_halted_it(void **state)
     assert_int_equal(BACKEND_CALL(other, update_counters, bz_rule_adopt, &raised, 1, NULL),
                      BIZID_STOPPED);
     backend_update(self, bz_rule_recover, raised);
-    BACKEND_MUST(self, resume, catalog);
+    BACKEND_MUST(self, resume, &(bz_resumption){.catalog = catalog});
     assert_int_equal(backend_take(other, counter, 1), 3000);
     assert_false(assess(self, catalog).stopped);
     backend_close(other);

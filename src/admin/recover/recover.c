@@ -98,7 +98,7 @@ static bizid_status carry_out(const bz_raising *raising, const bz_assessment *as
         BZ_TRY(bz_assessment_append(assessment, stored, runtime, error));
     }
     BZ_TRY(bz_raise_counters(raising, report, error));
-    BZ_TRY(BZ_ASK(runtime, resume, assessment->entries, error));
+    BZ_TRY(BZ_ASK(runtime, resume, &(bz_resumption){.catalog = assessment->entries}, error));
     bz_catalog_invalidate(runtime->store->catalog);
     bz_runtime_revoke(runtime);
     bz_refresh_catalog(runtime->store, NULL); /* if this fails, a later call will read it */

@@ -45,7 +45,7 @@ bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *cata
                              uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
 bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name);
 bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *error);
-bizid_status bz_redis_resume(bz_store *store, const GPtrArray *catalog, bizid_error *error);
+bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error);
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error);
 bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error);
 

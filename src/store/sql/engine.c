@@ -158,7 +158,7 @@ static bizid_status halt_store(bz_store *store, bz_halt_reason reason, bizid_err
     return bz_sql_transact(store, BZ_CREATE, set_halted, &reason, error);
 }
 
-static bizid_status resume_store(bz_store *store, G_GNUC_UNUSED const GPtrArray *catalog,
+static bizid_status resume_store(bz_store *store, G_GNUC_UNUSED const bz_resumption *resumption,
                                  bizid_error *error)
 {
     return bz_sql_transact(store, BZ_CREATE, set_halted, NULL, error);

@@ -322,11 +322,11 @@ bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *
     return bz_redis_check_all(redis, error);
 }
 
-bizid_status bz_redis_resume(bz_store *store, const GPtrArray *catalog, bizid_error *error)
+bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
     g_autoptr(GPtrArray) no_series = g_ptr_array_new();
-    catalog = catalog ? catalog : no_series;
+    const GPtrArray *catalog = resumption->catalog ? resumption->catalog : no_series;
     return resume_and_confirm(redis, redis->halted, redis->catalog_halted ? catalog : NULL, error);
 }
 
