@@ -10,9 +10,11 @@ files['src/store'] = {
         'Shard', 'DAY_MS', 'server_ms', 'integer',
         'Counter', 'ZERO', 'minus', 'higher',
         'Records', 'Catalog', 'ReplicaSet', 'Check', 'Recovery', 'Upgrade',
+        'Visits', 'Witness', 'Confirmation',
     },
     globals = { 'answers' },
     ignore = { '241/Shard', '241/Counter', '241/Records', '241/Catalog', '241/ReplicaSet', '241/Check',
+               '241/Visits', '241/Witness', '241/Confirmation',
                '241/Recovery', '241/Upgrade', '211/format', '211/integer', '211/DAY_MS', '211/server_ms',
                '231/repl_id', '211/PROGRESS', '211/HEADER', '211/HEADER_SIZE' },
 }

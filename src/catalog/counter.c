@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-enum { HEADROOM_MAX = 1000 };
+/* A fault skips a counter's headroom, and the head start of each that is yet to be used. A day's
+ * are many and soon over, so they get the whole headroom; a yearly one must not begin at 1001. */
+enum { HEADROOM_MAX = 1000, SMALL_HEADROOM = 10 };
 
 /* The caches change nothing that a reader can see. */
 static bz_definition *caches_of(const bz_definition *definition)
@@ -70,21 +72,29 @@ uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *bind
     return next < binding->end ? binding->end - next : 0;
 }
 
+/* 1% of the capacity; but a narrow serial gets a few, or each call would wait for the one before.
+ */
+static uint64_t headroom_for(uint64_t capacity)
+{
+    uint64_t few = CLAMP(capacity / 20, 1, SMALL_HEADROOM);
+    return CLAMP(capacity / 100, few, HEADROOM_MAX);
+}
+
 bz_counter_spec bz_counter_spec_of(const bz_definition *definition, const bz_binding *binding,
                                    bz_minute minute)
 {
     const bz_settings *settings = &definition->settings;
-    uint64_t headroom = bz_serials_left(definition, binding, 0) / 100;
+    uint64_t headroom =
+        settings->mode == BZ_GAPLESS ? 0 : headroom_for(bz_serials_left(definition, binding, 0));
     return (bz_counter_spec){
         .name = binding->name,
-
         .groups = definition->groups,
         .period = binding->period,
-        .daily = definition->facts->daily,
         .many_stems = definition->facts->spread,
         .start = settings->start,
         .end = binding->end,
-        .headroom = settings->mode == BZ_GAPLESS ? 0 : CLAMP(headroom, 1, HEADROOM_MAX),
+        .headroom = headroom,
+        .head_start = definition->facts->daily ? headroom : MIN(headroom, SMALL_HEADROOM),
         .ends_at_ms = definition->facts->reset == BZ_NEVER ? 0 : period_end_ms(definition, minute),
         .keep_days = settings->keep_days,
     };
@@ -127,8 +137,7 @@ void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds
 
 bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend)
 {
-    return backend->ops->head_start && definition->facts && definition->facts->daily &&
-           definition->settings.mode != BZ_GAPLESS;
+    return backend->ops->head_start && definition->facts && definition->settings.mode != BZ_GAPLESS;
 }
 
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,

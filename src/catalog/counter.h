@@ -42,7 +42,7 @@ void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds
 
 bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend);
 
-/* Lets a daily series' new counters, of the day that holds `minute`, issue at once. */
+/* Lets a series' new counters, of the day or longer period that holds `minute`, issue at once. */
 bizid_status bz_head_start(const bz_definition *definition, bz_store *backend, bz_minute minute,
                            bizid_error *error);
 

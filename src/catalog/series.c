@@ -88,6 +88,7 @@ bizid_status bz_change_catalog(bizid_store *store, bz_change *changes, size_t co
 {
     bz_runtime *runtime = NULL;
     BZ_TRY(bz_runtime_get(store, &runtime, error));
+    runtime->backend->writes |= !dry_run;
     int64_t deadline = bz_retry_begin(&store->options).deadline;
     for (;;) {
         bool overtaken = false;
@@ -135,6 +136,9 @@ bizid_status bizid_series_find(bizid_store *store, const char *name_or_template,
 bizid_status bizid_series_get(bizid_store *store, const char *name_or_template,
                               bizid_series **series, bizid_error *error)
 {
+    bz_runtime *runtime = NULL;
+    BZ_TRY(bz_runtime_get(store, &runtime, error));
+    runtime->backend->writes = true;
     bizid_status status = bizid_series_find(store, name_or_template, series, error);
     if (status != BIZID_NOT_FOUND || !bz_is_template(name_or_template)) {
         return status;

@@ -29,9 +29,9 @@ typedef struct bz_counter_spec {
     uint32_t keep_days; /* 0 for ever */
 
     /* For a store that issues under ceilings. */
-    uint64_t headroom; /* the least that a new ceiling leaves free */
-    bool daily;        /* it resets daily or faster, so a head start may cover it */
-    bool many_stems;   /* its definition has parameters that choose among counters */
+    uint64_t headroom;   /* the least that a new ceiling leaves free */
+    uint64_t head_start; /* serials that a new counter of its period may issue with no wait */
+    bool many_stems;     /* its definition has parameters that choose among counters */
 } bz_counter_spec;
 
 typedef enum bz_purpose {

@@ -145,7 +145,7 @@ typedef struct bz_store_ops {
 
     /* Whether the last `assess` left the part that holds this counter in doubt. */
     bool (*is_in_doubt)(bz_store *store, const char *counter_name);
-    /* Lets the group's new counters of that day issue at once. Does not wait to be confirmed. */
+    /* Lets the group's new counters of that period issue at once. Does not wait to be confirmed. */
     bizid_status (*head_start)(bz_store *store, const bz_counter_spec *spec, bizid_error *error);
     /* BIZID_INVALID, with the reason, where confirming is too costly for a gapless series. */
     bizid_status (*check_gapless)(bz_store *store, bizid_error *error);

@@ -157,7 +157,7 @@ bz_counter_spec backend_daily(const char *name, int day)
 {
     bz_counter_spec counter = backend_counter(name);
     counter.period = day * BZ_DAY_MINUTES;
-    counter.daily = true;
+    counter.head_start = counter.headroom;
     counter.ends_at_ms = YEAR_2000_MS + (day + 1) * BZ_DAY_MS;
     counter.keep_days = 35;
     return counter;

@@ -93,9 +93,10 @@ static void update(story *self)
     if (spec.period == BZ_NO_PERIOD && roll(self, 12) == 0) {
         given.next += roll(self, 4) ? (UINT64_C(1) << 53) - 150 : BZ_SERIAL_END - 400;
     }
-    given.ends_at_ms +=
-        rules[rule] == bz_rule_set_expiry && !spec.daily ? self->store->place->now_ms : 0;
-    given.gapless = spec.daily && roll(self, 6) == 0;
+    given.ends_at_ms += rules[rule] == bz_rule_set_expiry && spec.period == BZ_NO_PERIOD
+                            ? self->store->place->now_ms
+                            : 0;
+    given.gapless = spec.period != BZ_NO_PERIOD && roll(self, 6) == 0;
     given.ledger_first = given.next - (given.next > 5 && roll(self, 3) == 0 ? 5 : 0);
     bool existed = false;
     bizid_status status =

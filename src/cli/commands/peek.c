@@ -1,6 +1,14 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
+/* Getting a series says that this process will issue, so that is only for a new template. */
+static bizid_status find_series(bizid_store *store, const char *name, bizid_series **series,
+                                bizid_error *error)
+{
+    bizid_status status = bizid_series_find(store, name, series, error);
+    return status == BIZID_NOT_FOUND ? bizid_series_get(store, name, series, error) : status;
+}
+
 static bizid_status run(const cli_call *call, bizid_error *error)
 {
     g_autofree bizid_pair *params = NULL;
@@ -9,7 +17,7 @@ static bizid_status run(const cli_call *call, bizid_error *error)
     bizid_number number;
     if (cli_read_params(call->arguments + 1, &params, error) ||
         cli_store_open(call, NULL, &store, error) ||
-        bizid_series_get(store, call->arguments[0], &series, error) ||
+        find_series(store, call->arguments[0], &series, error) ||
         bizid_peek(series, &(bizid_request){params, cli_flag_value(call, "date"), NULL}, &number,
                    error)) {
         return error->status;

@@ -1,5 +1,6 @@
-/* The catalog in Redis, and this host's copy of it for a recovery. */
+/* The catalog in Redis. */
 #include "base/error.h"
+#include "store/redis/catalog_copy.h"
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
@@ -17,8 +18,17 @@ json_t *bz_entries_to_json(const char *const *entries, size_t count)
     return array;
 }
 
+static void add_entries(GPtrArray *entries, const json_t *page)
+{
+    for (size_t index = 0; index < json_array_size(page); index++) {
+        const char *entry = json_string_value(json_array_get(page, index));
+        g_ptr_array_add(entries, g_strdup(entry ? entry : ""));
+    }
+}
+
+/* `*first` is the first reply, which tells of more than its entries. */
 static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray *entries,
-                          bizid_error *error)
+                          json_t **first, bizid_error *error)
 {
     size_t length = 0;
     do {
@@ -30,10 +40,8 @@ static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray
         bz_ticket ticket = {0};
         BZ_TRY(bz_operate(redis, read, BZ_CATALOG, &result, &ticket, error));
         const json_t *page = json_object_get(result, "entries");
-        for (size_t index = 0; index < json_array_size(page); index++) {
-            const char *entry = json_string_value(json_array_get(page, index));
-            g_ptr_array_add(entries, g_strdup(entry ? entry : ""));
-        }
+        add_entries(entries, page);
+        *first = *first ? *first : json_incref(result);
         /* A definition is not used until it cannot be lost. */
         ticket.count = (uint64_t)bz_member_number(result, "written_at");
         if (!salvage && json_array_size(page) > 0) {
@@ -44,18 +52,18 @@ static bizid_status fetch(bz_redis *redis, bool salvage, size_t since, GPtrArray
     return BIZID_OK;
 }
 
-static void keep_copy(bz_redis *redis, size_t since, const char *const *entries, size_t count)
+/* Once for each stop. A store that is missing, or is not this host's, takes nothing. */
+static void deposit_copy(bz_redis *redis)
 {
     pthread_mutex_lock(&redis->lock);
-    const bz_memory memory = redis->memory;
+    const char *kind = redis->shards[BZ_CATALOG].stop_kind;
+    bool takes = !g_strv_contains(BZ_WORDS("missing", "other", "foreign", "diverged"), kind);
     pthread_mutex_unlock(&redis->lock);
-    bool copied = memory.catalog_recovered == memory.shards[BZ_CATALOG].recovered &&
-                  since + count <= memory.catalog_length;
-    bizid_error error;
-    if (count > 0 && !copied &&
-        bz_memory_save_catalog(redis->directory, &memory, since, entries, count, &error) !=
-            BIZID_OK) {
-        bz_store_log(&redis->store, BIZID_LOG_WARNING, "%s", error.message);
+    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
+    json_auto_t *first = NULL;
+    if (takes && redis->store.writes && !redis->deposited) {
+        redis->deposited = fetch(redis, true, 0, stored, &first, NULL) == BIZID_OK &&
+                           bz_catalog_copy_deposit(redis, stored, NULL) == BIZID_OK;
     }
 }
 
@@ -64,8 +72,21 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
 {
     bz_redis *redis = bz_redis_of(store);
     g_autoptr(GPtrArray) fetched = g_ptr_array_new_with_free_func(g_free);
-    BZ_TRY(fetch(redis, false, since, fetched, error));
-    keep_copy(redis, since, (const char *const *)fetched->pdata, fetched->len);
+    json_auto_t *first = NULL;
+    bizid_status status = fetch(redis, false, since, fetched, &first, error);
+    if (status == BIZID_STOPPED) {
+        deposit_copy(redis);
+    }
+    BZ_TRY(status);
+    redis->deposited = false;
+    bool covered = true;
+    if (since == 0) {
+        BZ_TRY(bz_catalog_copy_check_covered(redis, fetched, bz_member_flag(first, "by_skip"),
+                                             &covered, error));
+    }
+    if (covered) {
+        bz_catalog_copy_keep(redis, since, (const char *const *)fetched->pdata, fetched->len);
+    }
     g_ptr_array_extend_and_steal(entries, g_steal_pointer(&fetched));
     pthread_mutex_lock(&redis->lock);
     memcpy(secret, redis->memory.identity.secret, BZ_SECRET_SIZE);
@@ -92,6 +113,7 @@ bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char 
                                      size_t count, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
+    store->writes = true;
     BZ_TRY(check_not_being_copied(redis, error));
     static atomic_uint appends;
     g_autofree char *writer = g_strdup_printf("%s:%u:", redis->host, appends++);
@@ -113,20 +135,19 @@ bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char 
         offset += part;
     } while (offset < count);
     BZ_TRY(bz_confirm(redis, &ticket, BZ_CATALOG, 1, error));
-    keep_copy(redis, length, entries, count);
+    bz_catalog_copy_keep(redis, length, entries, count);
     return BIZID_OK;
 }
 
 bizid_status bz_redis_salvage_catalog(bz_redis *redis, bool foreign, GPtrArray *entries,
                                       bizid_error *error)
 {
-    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
-    BZ_TRY(bz_memory_load_catalog(redis->directory, copy, error));
-    if (!foreign) {
-        BZ_TRY(fetch(redis, true, 0, stored, error));
-    }
-    g_ptr_array_extend_and_steal(entries, copy->len > stored->len ? g_steal_pointer(&copy)
-                                                                  : g_steal_pointer(&stored));
-    return BIZID_OK;
+    json_auto_t *first = NULL;
+    BZ_TRY(foreign ? BIZID_OK : fetch(redis, true, 0, entries, &first, error));
+    pthread_mutex_lock(&redis->lock);
+    bool running = redis->shards[BZ_CATALOG].trouble.status == BIZID_OK;
+    redis->catalog_length = running ? (int64_t)entries->len : -1;
+    pthread_mutex_unlock(&redis->lock);
+    add_entries(entries, json_object_get(first, "deposit"));
+    return bz_catalog_copy_complete(redis, entries, error);
 }

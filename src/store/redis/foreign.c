@@ -59,8 +59,8 @@ static bizid_status scan_servers(scanner *self, bizid_error *error)
     g_auto(bz_topology) topology = {0};
     BZ_TRY(bz_topology_discover(&self->network, true, &topology, error));
     g_autoptr(GPtrArray) servers = bz_topology_primaries(&topology);
-    for (guint index = 0; index < topology.named->len; index++) {
-        bz_add_endpoint(servers, topology.named->pdata[index]);
+    for (guint index = 0; index < topology.others->len; index++) {
+        bz_add_endpoint(servers, topology.others->pdata[index]);
     }
     for (guint index = 0; index < servers->len && !self->stopped; index++) {
         BZ_TRY(scan_server(self, servers->pdata[index], error));

@@ -28,13 +28,14 @@ static void prepare(bz_redis *redis, const bz_operation *operation, const char *
     const bz_seen *seen = &redis->memory.shards[shard];
     round->asked_as[shard] = *seen;
     g_autofree char *host = g_strdup_printf(
-        "{\"host\":\"%s\",\"id\":\"" BZ_REPL_ID_FORMAT "\",\"version\":\"%s\""
+        "{\"host\":\"%s\",\"machine\":\"%s\",\"visited\":%" G_GUINT64_FORMAT
+        ",\"id\":\"" BZ_REPL_ID_FORMAT "\",\"version\":\"%s\""
         ",\"repl_id\":\"" BZ_REPL_ID_FORMAT "\",\"confirmed_repl_id\":\"" BZ_REPL_ID_FORMAT
         "\",\"recovered\":%" G_GUINT64_FORMAT ",\"count\":%" G_GUINT64_FORMAT
         ",\"confirmed_count\":%" G_GUINT64_FORMAT ",\"asked_count\":%" G_GUINT64_FORMAT "}",
-        redis->host, redis->memory.identity.id, redis->shards[shard].version, seen->repl_id,
-        seen->confirmed_repl_id, seen->recovered, seen->count, seen->confirmed_count,
-        round->counts ? round->counts[shard] : 0);
+        redis->host, redis->machine, seen->visited, redis->memory.identity.id,
+        redis->shards[shard].version, seen->repl_id, seen->confirmed_repl_id, seen->recovered,
+        seen->count, seen->confirmed_count, round->counts ? round->counts[shard] : 0);
     bz_script_call_reset(call, shard);
     bz_script_call_add_key(call, redis->shards[shard].key, "");
     if (operation->also) {

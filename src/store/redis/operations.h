@@ -2,6 +2,7 @@
 #ifndef BZ_STORE_REDIS_OPERATIONS_H
 #define BZ_STORE_REDIS_OPERATIONS_H
 
+#include "store/redis/safety/server_info.h"
 #include "store/redis/state.h"
 
 /* reserve.c */
@@ -34,7 +35,7 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
                                    uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
 bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char *const *entries,
                                      size_t count, bizid_error *error);
-/* The longer of what a stopped or missing catalog still has and this host's copy. */
+/* What a stopped or missing catalog still has, with what this host and others remember of it. */
 bizid_status bz_redis_salvage_catalog(bz_redis *redis, bool foreign, GPtrArray *entries,
                                       bizid_error *error);
 json_t *bz_entries_to_json(const char *const *entries, size_t count);
@@ -48,10 +49,13 @@ bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *
 bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error);
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error);
 bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error);
+bizid_status bz_redis_address_with_id(bz_store *store, char **address, bizid_error *error);
 
 /* doctor.c */
 bizid_status bz_redis_examine(bz_store *store, json_t *findings, bizid_error *error);
 bizid_status bz_redis_check_gapless(bz_store *store, bizid_error *error);
+/* Warns of what will stop a new store on this server. */
+void bz_redis_warn_of_stops(bz_redis *redis, const char *place, const bz_server_info *server);
 bizid_status bz_refuse_gapless(const char *place, bizid_error *error);
 
 /* leave.c: what a host owes the store before it goes. */

@@ -5,7 +5,7 @@
 
 enum {
     WORD = 8,
-    ASK_SIZE = 14 * WORD + 2 + 2 * BZ_SERIAL_DIGITS + 5, /* without its five texts */
+    ASK_SIZE = 16 * WORD + 1 + 2 * BZ_SERIAL_DIGITS + 6, /* without its six texts */
     QUICK_ANSWER_SIZE = 1 + 3 * WORD,
     ANSWER_SIZE = 1 + 5 * WORD + BZ_SERIAL_DIGITS + 1
 };
@@ -36,7 +36,7 @@ static char *put_text(char *out, const char *prefix, const char *text)
 }
 
 void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
-                 const bz_reservation *reservation, int64_t now_ms)
+                 const char *machine, const bz_reservation *reservation, int64_t now_ms)
 {
     static const char purposes[] = {[BZ_FOR_NUMBERS] = 'n',
                                     [BZ_FOR_BLOCK] = 'b',
@@ -50,13 +50,13 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *see
     }
     const char *groups = counter->groups ? counter->groups : "";
     const char *key_letter = reservation->key ? "k" : "";
-    bool quick = reservation->purpose == BZ_FOR_NUMBERS;
+    bool quick = reservation->purpose == BZ_FOR_NUMBERS && !*machine;
     int64_t day = now_ms / BZ_DAY_MS;
     bz_script_call_add_key(call, shard->key, "");
     char *out = bz_script_call_add_blank(call, ASK_SIZE + strlen(shard->version) + strlen("c") +
                                                    strlen(counter->name) + strlen(key_letter) +
                                                    strlen(request.key) + strlen(request.details) +
-                                                   strlen(groups));
+                                                   strlen(groups) + strlen(machine));
 
     /* What lua/quick.lua reads. */
     out = put_double(out, quick ? (double)reservation->count : 0);
@@ -74,16 +74,18 @@ void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *see
 
     /* What only lua/reserve.lua does. */
     *out++ = purposes[reservation->purpose];
-    *out++ = counter->daily ? 'd' : '-';
     out = put_serial(out, counter->start);
     out = put_serial(out, counter->end);
     out = put_double(out, (double)reservation->count);
     out = put_double(out, (double)reservation->least);
     out = put_double(out, (double)counter->headroom);
+    out = put_double(out, (double)counter->head_start);
     out = put_double(out, counter->period);
     out = put_double(out, (double)counter->ends_at_ms);
     out = put_double(out, (double)now_ms);
-    put_text(out, "", groups);
+    out = put_double(out, (double)seen->visited);
+    out = put_text(out, "", groups);
+    put_text(out, "", machine);
 }
 
 static uint64_t take_double(const char **in)

@@ -32,9 +32,10 @@ typedef struct bz_answer {
     const char *details; /* in the reply */
 } bz_answer;
 
-/* Adds the reservation to the call, for a shard that was last seen as `seen`. */
+/* Adds the reservation to the call, for a shard that was last seen as `seen`. Unless
+ * `machine` is "", the host signs the shard with that name: see lua/visits.lua. */
 void bz_ask_pack(bz_script_call *call, const bz_shard *shard, const bz_seen *seen,
-                 const bz_reservation *reservation, int64_t now_ms);
+                 const char *machine, const bz_reservation *reservation, int64_t now_ms);
 
 /* Reads the answer at `*offset`, and moves that on. `reply` may be anything, or NULL. */
 bz_answer bz_answer_unpack(const redisReply *reply, size_t *offset, uint64_t asked);

@@ -83,6 +83,22 @@ static const bz_store_ops OPERATIONS = {
     .health = health,
 };
 
+/* An id in the URL settles which store is meant, so memory of another is left aside. */
+static bizid_status load_memory(bz_redis *redis, bizid_error *error)
+{
+    const char *state_dir = redis->store.options.state_dir;
+    const bz_address *address = &redis->network.address;
+    redis->directory = bz_memory_directory(state_dir, address, 0);
+    BZ_TRY(bz_memory_load(redis->directory, &redis->memory, error));
+    uint64_t known = redis->memory.identity.id;
+    if (!address->id || !known || known == address->id) {
+        return BIZID_OK;
+    }
+    g_free(redis->directory);
+    redis->directory = bz_memory_directory(state_dir, address, address->id);
+    return bz_memory_load(redis->directory, &redis->memory, error);
+}
+
 static bizid_status prepare(bz_redis *redis, const char *url, bizid_error *error)
 {
     static const char *const kinds[] = {
@@ -97,8 +113,9 @@ static bizid_status prepare(bz_redis *redis, const char *url, bizid_error *error
         return bz_fail(error, BIZID_FAILED, "the system gives no random bytes");
     }
     g_snprintf(redis->host, sizeof redis->host, BZ_REPL_ID_FORMAT, name);
-    redis->directory = bz_memory_directory(store->options.state_dir, &redis->network.address);
-    BZ_TRY(bz_memory_load(redis->directory, &redis->memory, error));
+    BZ_TRY(load_memory(redis, error));
+    redis->memory.machine = redis->memory.machine ? redis->memory.machine : name | 1;
+    g_snprintf(redis->machine, sizeof redis->machine, BZ_REPL_ID_FORMAT, redis->memory.machine);
     redis->saved = redis->memory;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         bz_shard_key(shard, redis->shards[shard].key);
@@ -112,6 +129,8 @@ bizid_status bz_redis_open(const char *address, const bizid_options *options,
 {
     bz_redis *redis = g_new0(bz_redis, 1);
     redis->store = (bz_store){.ops = &OPERATIONS, .options = *options, .listener = *listener};
+    redis->store.writes = !options->one_shot;
+    redis->catalog_length = -1;
     redis->reserver = bz_reserver_new();
     pthread_mutex_init(&redis->lock, NULL);
     bz_cond_init(&redis->changed);

@@ -11,6 +11,7 @@
 
 enum {
     LAST_DAY = 999999,
+    SIGN_EVERY_US = 10000000,
     CALL_WEIGHT = 64,
     ENTRIES_IN_A_WEIGHT = 8,
     FURTHER_CALLS = 32,
@@ -20,6 +21,7 @@ enum {
 typedef struct item {
     bz_reservation *reservation;
     bz_seen seen; /* its shard, when it was packed */
+    bool signs;
     bz_script_call *call;
     bz_answer got;
 } item;
@@ -42,7 +44,6 @@ bz_reserver *bz_reserver_new(void)
 {
     bz_reserver *reserver = g_new0(bz_reserver, 1);
     pthread_mutex_init(&reserver->lock, NULL);
-
     return reserver;
 }
 
@@ -51,7 +52,6 @@ void bz_reserver_free(bz_reserver *reserver)
     for (size_t index = 0; index < CALLS_MAX; index++) {
         bz_script_call_clear(&reserver->calls[index]);
     }
-
     g_free(reserver->items);
     g_free(reserver);
 }
@@ -115,6 +115,7 @@ static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, siz
     }
     item *items = reserver->items;
     reserver->call_count = reserver->item_count = 0;
+    int64_t now = g_get_monotonic_time();
     pthread_mutex_lock(&redis->lock);
     bz_monitor_start_if_running(redis);
     for (size_t index = 0; index < count; index++) {
@@ -123,9 +124,11 @@ static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, siz
             item *each = &items[reserver->item_count++];
             each->reservation = reservations[index];
             each->seen = redis->memory.shards[shard];
+            each->signs = now >= redis->shards[shard].sign_at;
             each->call = call_for(redis, shard);
             reserver->weights[each->call - reserver->calls] += weight_of(reservations[index]);
-            bz_ask_pack(each->call, &redis->shards[shard], &each->seen, each->reservation, now_ms);
+            bz_ask_pack(each->call, &redis->shards[shard], &each->seen,
+                        each->signs ? redis->machine : "", each->reservation, now_ms);
         }
     }
     pthread_mutex_unlock(&redis->lock);
@@ -152,6 +155,10 @@ static void take_answer(bz_redis *redis, const item *each)
     const bz_answer *got = &each->got;
     unsigned shard = reservation->part;
     bz_shard_note_counts(redis, shard, &each->seen, got->count, got->confirmed);
+    if (each->signs && got->outcome) {
+        bz_shard_note_visit(redis, shard, &each->seen, got->count);
+        redis->shards[shard].sign_at = g_get_monotonic_time() + SIGN_EVERY_US;
+    }
     reservation->first = got->first;
     reservation->granted = got->granted;
     switch (got->outcome) {
@@ -191,10 +198,10 @@ static bizid_status write_head_starts(bz_redis *redis, const bz_counter_spec *co
     g_auto(bz_round) round = bz_round_of(
         counter->many_stems ? BZ_ALL_SHARDS : UINT64_C(1) << bz_placement(counter->name), false);
     json_t *ask =
-        json_pack("{sb ss si so sI sI si sI}", "daily", counter->daily, "groups", counter->groups,
-                  "period", counter->period, "start", bz_script_serial(counter->start), "headroom",
-                  (json_int_t)counter->headroom, "ends_ms", (json_int_t)counter->ends_at_ms, "keep",
-                  (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
+        json_pack("{ss si so sI sI si sI}", "groups", counter->groups, "period", counter->period,
+                  "start", bz_script_serial(counter->start), "head_start",
+                  (json_int_t)counter->head_start, "ends_ms", (json_int_t)counter->ends_at_ms,
+                  "keep", (int)counter->keep_days, "now_ms", (json_int_t)now_ms);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "head_start", .ask = ask}, &round,
                             deadline, error));
     return bz_confirm_round(redis, &round, BZ_SOON, error);
@@ -246,6 +253,7 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
 {
     bz_redis *redis = bz_redis_of(store);
     bz_reserver *reserver = redis->reserver;
+    store->writes = true;
     now_ms = CLAMP(now_ms, 0, LAST_DAY * BZ_DAY_MS);
     pthread_mutex_lock(&reserver->lock);
     make_trip(redis, reservations, count, now_ms, deadline);

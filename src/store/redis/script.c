@@ -131,7 +131,7 @@ static void judge_reply(bz_redis *redis, bz_script_call *call, bool may_repeat)
         bz_reply_check(call->reply, call->endpoint->place,
                        "EVALSHA, or INFO, TIME or a hash command inside a script", &call->error);
         if (bz_reply_refuses(call->reply, "READONLY") || bz_reply_refuses(call->reply, "LOADING") ||
-            bz_reply_refuses(call->reply, "CLUSTERDOWN")) {
+            bz_reply_refuses(call->reply, "CLUSTERDOWN") || strstr(call->reply->str, "MISCONF")) {
             mark_unavailable(redis, call);
         }
     }

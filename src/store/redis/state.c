@@ -129,6 +129,14 @@ void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_
     }
 }
 
+void bz_shard_note_visit(bz_redis *redis, unsigned shard, const bz_seen *asked_as, uint64_t count)
+{
+    bz_seen *seen = &redis->memory.shards[shard];
+    if (is_current(redis, shard, asked_as)) {
+        seen->visited = MAX(seen->visited, count);
+    }
+}
+
 void bz_shard_spell_version(bz_redis *redis, unsigned shard)
 {
     const bz_seen *seen = &redis->memory.shards[shard];

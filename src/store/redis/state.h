@@ -22,9 +22,11 @@ typedef struct bz_shard {
     bz_notice trouble; /* why it cannot be used; the monitor alone clears this */
     bizid_status logged;
     char stop_kind[16];
-    char *successor; /* of a retired store */
+    bool lost_writes; /* some host was told of a write that the stopped shard lacks */
+    char *successor;  /* of a retired store */
     int64_t check_asked_at;
     int64_t checked_at;
+    int64_t sign_at; /* when a reservation should next sign it */
 
     bz_urgency urgency; /* of confirming the writes up to `wanted_count` */
     uint64_t wanted_count;
@@ -38,7 +40,8 @@ typedef struct bz_redis {
     bz_store store;
     bz_network network;
     char *directory;
-    char host[17]; /* a random name for this opening of the store */
+    char host[17];    /* a random name for this opening of the store */
+    char machine[17]; /* the same for this host's memory, which outlasts it */
 
     atomic_bool leaving;
     struct bz_reserver *reserver;
@@ -55,12 +58,14 @@ typedef struct bz_redis {
     pthread_t monitor;
     pthread_cond_t woken;
     bool has_monitor;
-
     bool is_woken;
+    atomic_bool deposited; /* what its copy of the catalog has and the stopped one lacks */
 
     _Atomic bz_shards in_doubt; /* when last assessed */
-    json_t *identity;           /* what a recovery gives the shards that it recreates */
-    _Atomic bz_shards halted;   /* by this host */
+    bool was_stopped;
+    int64_t catalog_length;   /* then; or -1 if the catalog had stopped */
+    json_t *identity;         /* what a recovery gives the shards that it recreates */
+    _Atomic bz_shards halted; /* by this host */
     bool catalog_halted;
 } bz_redis;
 
@@ -88,6 +93,7 @@ bool bz_shard_is_confirmed(const bz_redis *redis, unsigned shard, const bz_ticke
 /* Counts from the reply to a call that was made when the shard was seen as `asked_as`. */
 void bz_shard_note_counts(bz_redis *redis, unsigned shard, const bz_seen *asked_as, uint64_t count,
                           uint64_t confirmed);
+void bz_shard_note_visit(bz_redis *redis, unsigned shard, const bz_seen *asked_as, uint64_t count);
 void bz_shard_spell_version(bz_redis *redis, unsigned shard);
 bz_endpoint *bz_shard_primary(const bz_redis *redis, unsigned shard);
 

@@ -24,7 +24,7 @@ static bizid_status run_on_shard(writer *self, bz_operation operation, unsigned 
                                  json_t **result, bizid_error *error)
 {
     operation.when_stopped = is_halted_here(self->redis, shard);
-
+    self->redis->store.writes = true;
     json_object_set_new(operation.ask, "vital", json_boolean(vital));
     bz_ticket ticket = {0};
     BZ_TRY(bz_operate(self->redis, operation, shard, result, &ticket, error));

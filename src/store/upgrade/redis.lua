@@ -32,6 +32,18 @@ function Upgrade.counter(key, field, record)
     return c
 end
 
+-- A group had one floor.
+function Upgrade.floors(stored)
+    return stored.next and { stored } or stored
+end
+
+-- A replica set had one epoch, whoever had counted it.
+function Upgrade.replica_set(set)
+    set.epochs, set.epoch = set.epochs or { any = set.epoch }, nil
+    set.addresses = set.addresses or {}
+    return set
+end
+
 -- Returns the shard, or nil if there is none of format 1 either.
 function Upgrade.shard(key)
     local old = redis.call('HMGET', key, ':state', ':counts', ':roll', 'c!copy')
@@ -53,6 +65,15 @@ function Upgrade.shard(key)
     redis.call('HSET', key, ':identity', cjson.encode(identity), ':history', cjson.encode(history),
                ':replicas', old[3] or '{}')
     redis.call('HDEL', key, ':roll', ':newest', ':sweep', 'c!copy', 'r!copy')
+    -- There were leases with no Sentinel or Cluster too, and nobody renews those now. One that is
+    -- on its primary still has every replica that it lists.
+    local set = old[3] and cjson.decode(old[3])
+    if set and not set.epoch and shard.repl_id == repl_id then
+        for _, replica in pairs(set.replicas) do
+            replica.droppable = false
+        end
+        redis.call('HSET', key, ':replicas', cjson.encode(set), ':seen', '{}')
+    end
     if key == 'bizid:{catalog}' then
         Shard.start_prune_clock(shard, server_ms())
     end

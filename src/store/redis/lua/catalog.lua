@@ -8,7 +8,17 @@ function Catalog.read(shard, ask)
     for index = ask.since, math.min(length, ask.since + ENTRIES_PER_READ) - 1 do
         table.insert(entries, redis.call('HGET', shard.key, 'd' .. integer(index)))
     end
-    return { length = length, entries = entries, written_at = Shard.get(shard, ':written_at', 0) }
+    return { length = length, entries = entries, written_at = Shard.get(shard, ':written_at', 0),
+             by_skip = ask.since == 0 and Shard.get(shard, ':by_skip'),
+             deposit = shard.stop and Shard.get(shard, ':deposit') }
+end
+
+-- Entries that a host has and a stopped catalog lacks, for whoever recovers it.
+function Catalog.deposit(shard, ask)
+    if shard.stop and shard.id == ask.id and #ask.entries > #Shard.get(shard, ':deposit', {}) then
+        Shard.write(shard, false, ':deposit', cjson.encode(ask.entries))
+    end
+    return {}
 end
 
 local function put_entries(shard, at, entries)

@@ -2,105 +2,138 @@
 local Check = {}
 
 local REPL_IDS_KEPT = 16
-local TRUSTED_SHARE_OF_LEASE = 5 / 6 -- the rest is the margin for clocks
 
--- `seen` is the host's memory. A recovery wipes the slate.
-local function behind_host(shard, seen)
-    if seen.recovered ~= shard.recovered then
-        return seen.recovered > shard.recovered
-    end
-    if seen.repl_id == repl_id and seen.count > shard.count then
-        return true
-    end
-    if seen.confirmed_count == 0 then
+-- How many of the shard's writes came from the server that it was last running on.
+local function count_reached(shard)
+    return shard.stop and shard.stop.count or shard.count
+end
+
+-- ---- What the host remembers ----
+
+-- Returns whether `memory` is of later writes than the shard has, and whether those were surely
+-- made to this store, and not to a clone of it. A recovery wipes the slate.
+local function remembers_more(shard, memory)
+    local same_server = memory.repl_id == repl_id
+    if memory.recovered ~= shard.recovered then
+        return memory.recovered > shard.recovered, same_server
+    elseif same_server and (memory.count > shard.count
+        or Visits.has_lost(shard, memory.machine, memory.visited)) then
+        return true, true
+    elseif memory.confirmed_count == 0 then
         return false
+    elseif memory.confirmed_repl_id == shard.repl_id then
+        return memory.confirmed_count > count_reached(shard), true
     end
-    if seen.confirmed_repl_id == shard.repl_id then
-        return seen.confirmed_count > shard.count
-    end
-    local history = Shard.get(shard, ':history', {})
-    for index, past in ipairs(history) do
-        local may_be_it = past.repl_id == seen.confirmed_repl_id or index == REPL_IDS_KEPT
-        if may_be_it and seen.confirmed_count <= past.count then
+    local known = same_server
+    for index, past in ipairs(Shard.get(shard, ':history', {})) do
+        local is_it = past.repl_id == memory.confirmed_repl_id
+        if (is_it or index == REPL_IDS_KEPT) and memory.confirmed_count <= past.count then
             return false
         end
+        known = known or is_it
     end
-    return true
+    return true, known
 end
 
-local function failed_over(set, server)
-    return server.epoch and set.epoch and server.epoch > set.epoch
+-- A restore restarts the server. One that has run unchanged since before the host last saw those
+-- writes did not lose them, so the host saw them somewhere else.
+local function judge_memory(shard, ask)
+    local more, surely = remembers_more(shard, ask.seen)
+    local unchanged = shard.repl_id == repl_id and (shard.jumped_at or 0) < ask.checked_ms
+    return more and (unchanged and not surely and 'diverged' or 'behind')
 end
 
--- Redis also takes a new replication id when it gains its first replica or loses its last, and a
--- Cluster node a new epoch when it gains slots. Neither breaks its memory, so nothing need jump.
-local function judge_same_process(shard, set, server, seen)
-    local never_demoted = not server.previous and not server.was_replica
-    if failed_over(set, server) and (server.sentinel or not never_demoted) then
+-- ---- What the server shows ----
+
+-- Redis also takes a new replication id when it gains its first replica, or has long had none.
+-- Before the first, no other copy existed, so nothing need jump.
+local function judge_same_process(shard, set, server, memory)
+    if Witness.saw_failover(set, server) and (server.sentinel or server.previous) then
         return nil, 'failback'
-    elseif never_demoted and (seen.count == 0 or seen.repl_id == shard.repl_id)
-        and seen.count <= shard.count then
+    elseif server.previous and server.previous ~= shard.repl_id then
+        return nil, 'resynced'
+    elseif not server.previous and set.alone and memory.count <= shard.count
+        and (memory.count == 0 or memory.repl_id == shard.repl_id) then
         return 'unbroken'
-    elseif not server.previous or server.previous == shard.repl_id or not server.was_replica then
-        return 'failover'
     end
-    return nil, 'resynced'
+    return server.previous and 'failover' or 'change of replicas'
 end
 
-local function judge_promoted(shard, set, seen, server)
-    if not set.replicas[server.run].ready then
+-- A replica that is not ready is unknown to some other, which could have been promoted first. If
+-- Sentinel has counted only one failover, none was.
+local function judge_promoted(shard, set, leases, server)
+    local replica = set.replicas[server.run]
+    if not replica.ready and not (replica.saved and Witness.saw_one_failover(set, server)) then
         return nil, 'stranger'
     elseif server.previous ~= shard.repl_id then
         return nil, 'resynced'
-    elseif seen[server.run]
-        and server_ms() - seen[server.run] > set.lease_ms * TRUSTED_SHARE_OF_LEASE then
+    elseif ReplicaSet.may_have_dropped(set, leases, server) then
         return nil, 'expired'
     end
     return 'failover'
 end
 
+-- A host that is denied CONFIG knows a node's port, but not its directory.
+local function is_same_node(set, server)
+    local port, noted_port = string.match(server.node, '^%d+ '), string.match(set.node, '^%d+ ')
+    return server.node == set.node or port and port == noted_port
+        and (server.node == port or set.node == port)
+end
+
 local function judge_restarted(set, server)
-    -- With no Sentinel or Cluster, a replica in a like container differs only by its address.
-    if server.was_replica or next(set.replicas) and not server.epoch
-        and server.address ~= set.address then
-        return nil, 'stranger'
-    elseif failed_over(set, server) then
+    if Witness.saw_failover(set, server) or not server.voters and next(server.promoted) then
         return nil, 'failback'
     elseif set.disk ~= server.loaded then
         return nil, 'unpersisted'
+    elseif not Witness.saw_no_failover(set, server) then
+        return nil, 'unwitnessed'
     end
     return 'restart'
 end
 
--- A shard came by slot migration if it can have come in no other way: the target has not been a
--- replica since the shard was last checked, and the source was not failed over, which would have
--- taken all its slots. Or else the target has never been a replica, nor restarted since.
+-- A shard reaches another Cluster node by slot migration, or by replication and a promotion. So the
+-- node must have been a primary with slots at the last check. One that was not must show no
+-- promotion, and either have been an empty primary then, or have left the source its other slots.
 local function migrated(shard, set, server)
-    if not server.owners then
+    if not server.owners or server.previous == shard.repl_id then
         return false
-    elseif server.was_replica then
-        return server.owners[set.node] and Shard.get(shard, ':owners', {})[server.node]
     end
-    return server.owners[set.node] or server_ms() - server.uptime_ms < set.written_ms
+    local had_slots = Shard.get(shard, ':owners', {})[server.node]
+    return had_slots or not server.previous and (had_slots == false or server.owners[set.node])
 end
 
 local function note_owners(shard, owners)
     local noted, changed = Shard.get(shard, ':owners', {}), false
-    for node in pairs(owners) do
-        changed, noted[node] = changed or not noted[node], nil
+    for node, has_slots in pairs(owners) do
+        changed, noted[node] = changed or noted[node] ~= has_slots, nil
     end
     if changed or next(noted) then
         Shard.write(shard, false, ':owners', cjson.encode(owners))
     end
 end
 
--- Returns the cause of the new replication id, or nil and the kind of stop.
-local function judge(shard, set, seen, server, host_seen)
-    if server.run == set.primary then
-        return judge_same_process(shard, set, server, host_seen)
+local function judge_same_repl_id(set, server)
+    if not Shard.is_on_process(set, server.run, server.pid) then
+        return nil, 'constant'
+    elseif server.sentinel and Witness.saw_failover(set, server) then
+        return nil, 'failback'
+    elseif server.sentinel and Witness.are_all_new(set, server) then
+        return nil, 'unwitnessed'
+    end
+end
+
+-- Returns the cause of a new replication id; or nil and any kind of stop.
+local function judge(shard, set, leases, ask)
+    local server, lost = ask.server, judge_memory(shard, ask)
+    if lost then
+        return nil, lost
+    elseif shard.repl_id == repl_id then
+        return judge_same_repl_id(set, server)
+    elseif server.run == set.primary then
+        return judge_same_process(shard, set, server, ask.seen)
     elseif set.replicas[server.run] then
-        return judge_promoted(shard, set, seen, server)
-    elseif server.node == set.node then
+        return judge_promoted(shard, set, leases, server)
+    elseif is_same_node(set, server) then
         return judge_restarted(set, server)
     elseif migrated(shard, set, server) then
         return 'migration'
@@ -108,78 +141,78 @@ local function judge(shard, set, seen, server, host_seen)
     return nil, 'stranger'
 end
 
-function Check.adopt(shard, cause)
+-- ---- Acting on it ----
+
+function Check.adopt(shard, cause, retirement)
     local history = Shard.get(shard, ':history', {})
-    table.insert(history, 1, { repl_id = shard.repl_id, count = shard.count })
+    table.insert(history, 1, { repl_id = shard.repl_id, count = count_reached(shard) })
     history[REPL_IDS_KEPT + 1] = nil
     Shard.write(shard, false, ':history', cjson.encode(history))
+    if shard.repl_id ~= repl_id and cause ~= 'unbroken' then
+        Shard.forget_clock(shard)
+    end
     if cause ~= 'unbroken' then
         shard.generation, shard.cause, shard.jumped_at = shard.generation + 1, cause, server_ms()
     end
     shard.repl_id, shard.confirmed, shard.since = repl_id, 0, shard.count + 1
+    shard.stop = retirement
     Shard.save(shard, true)
 end
 
--- The old primary leaves the replica set. Its other replicas may have been renewed later than this
--- copy knows, so their leases begin again.
-local function take_over(shard, old, seen, server, cause)
-    local set = ReplicaSet.new(server, old.lease_ms, cause == 'migration' and {} or old.replicas)
-    set.replicas[server.run] = nil
-    if server.node == old.node then
-        set.disk, set.former_disk, set.noted_at = old.disk, old.former_disk, old.noted_at
+-- These hold for one host, or may pass, so they are not written down.
+local PASSING_STOPS = { diverged = true, unwitnessed = true }
+
+-- `lost` says that this host was told of a write that the shard lacks, so that nobody can vouch for
+-- it as intact. A host that only reads tells its caller, and leaves the shard as it is.
+local function report_stop(shard, kind, ask)
+    local memory, stop = ask.seen, shard.stop or { kind = kind }
+    local lost = shard.id == ask.id and (remembers_more(shard, memory)
+        or memory.recovered == shard.recovered and memory.repl_id == shard.repl_id
+        and memory.count > count_reached(shard))
+    local is_news = not shard.stop or lost and not stop.lost
+    stop.lost, stop.at_ms = stop.lost or lost or nil, stop.at_ms or server_ms()
+    if is_news and ask.server.writes and not PASSING_STOPS[kind] then
+        Shard.stop(shard, stop)
     end
-    local renewed = {}
-    for run in pairs(set.replicas) do
-        renewed[run] = seen[run] and server_ms()
-    end
-    ReplicaSet.save(shard, set, renewed, false)
-    Check.adopt(shard, cause)
-    return set, renewed
+    local witnesses = kind == 'unwitnessed' and ReplicaSet.list(shard).replicas or nil
+    return { stop = stop, replicas = witnesses }
 end
 
-local function decide(shard, set, seen, ask)
-    if shard.id ~= ask.id then
-        return nil, 'foreign'
-    elseif behind_host(shard, ask.seen) then
-        return nil, 'behind'
-    elseif shard.repl_id ~= repl_id then
-        return judge(shard, set, seen, ask.server, ask.seen)
-    elseif ask.server.sentinel and failed_over(set, ask.server) then
-        return nil, 'failback'
-    end
+-- A host that has come to another Redis must not stop it for the others. But if this very server
+-- held the host's store, it has been wiped, and the new store is repeating the old one's numbers.
+local function is_made_over(shard, ask)
+    return ask.seen.repl_id == repl_id and not Shard.get(shard, ':identity').fresh
 end
 
 -- A retired shard is still checked, so that its retirement can be confirmed.
 function Check.run(shard, ask)
-    local server = ask.server
+    local server, retirement = ask.server, shard.stop
     if shard.id ~= ask.id then
-        -- A host that has come to the wrong Redis must not stop it for the others.
-        local identity = Shard.get(shard, ':identity')
-        if identity.fresh or identity.created_ms < ask.checked_ms then
-            return { stop = { kind = 'other' } }
-        end
+        return is_made_over(shard, ask) and report_stop(shard, 'foreign', ask)
+            or { stop = { kind = 'other' } }
+    elseif shard.stop and shard.stop.kind ~= 'retired' then
+        return report_stop(shard, nil, ask)
     end
-    if shard.stop and shard.stop.kind ~= 'retired' then
-        return { stop = shard.stop }
-    end
-    local set, seen = ReplicaSet.load(shard)
-    local cause, stop = decide(shard, set, seen, ask)
-    if stop and shard.stop then
-        return { stop = shard.stop }
+    local set, leases = ReplicaSet.load(shard)
+    local cause, stop = judge(shard, set, leases, ask)
+    if stop and retirement then
+        return { stop = retirement }
     elseif (cause or stop) and not server.named then
         return { doubt = true }
     elseif stop then
-        Shard.stop(shard, stop)
-        return { stop = shard.stop }
+        return report_stop(shard, stop, ask)
     elseif cause then
-        set, seen = take_over(shard, set, seen, server, cause)
+        set = ReplicaSet.take_over(shard, set, leases, server, cause)
+        Check.adopt(shard, cause, retirement)
     end
-    ReplicaSet.update(shard, set, seen, server)
+    ReplicaSet.update(shard, set, leases, server)
     if server.owners then
         note_owners(shard, server.owners)
     end
-    local report = ReplicaSet.describe(set, seen)
-    report.running, report.cause, report.stop = true, cause, shard.stop
+    local report = ReplicaSet.describe(set, leases)
+    report.running, report.cause, report.stop = true, cause, retirement
     report.generation, report.recovered = shard.generation, shard.recovered
+    report.clock_ms = Shard.get(shard, ':clock')
+    report.begun = Confirmation.begun(shard)
     return report
 end

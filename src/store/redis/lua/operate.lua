@@ -62,10 +62,13 @@ local OPERATIONS = {
     sweep = { running, Records.sweep },
     read_catalog = { running, Catalog.read },
     salvage_catalog = { present, Catalog.read },
+    deposit = { present, Catalog.deposit },
     append_catalog = { running, Catalog.append },
     check = { present, Check.run },
     renew = { same_repl_id, ReplicaSet.renew },
-    confirm = { same_repl_id, ReplicaSet.confirm },
+    begin_confirming = { same_repl_id, Confirmation.begin },
+    note_saved = { same_repl_id, Confirmation.note_saved },
+    confirm = { same_repl_id, Confirmation.finish },
     release = { running, ReplicaSet.release },
     attend = { present, ReplicaSet.attend },
     forget = { running, ReplicaSet.forget },
@@ -75,6 +78,7 @@ local OPERATIONS = {
     stop = { present, Recovery.stop },
     halt = { present, Recovery.halt },
     resume = { halted, Recovery.resume },
+    keep_receipt = { present, Recovery.keep_receipt },
 }
 
 -- What a host has found out holds only under the replication id where it found it.

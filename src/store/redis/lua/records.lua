@@ -8,15 +8,17 @@ local function describe_counter(field, counter, is_new)
     return counter
 end
 
--- By the first letter of a field.
+-- By the first letter of a field. Each gives its records.
 local READERS = {
     c = function(shard, field, value)
         return describe_counter(field, Counter.decode(shard, field, value))
     end,
     f = function(_, field, value)
-        local floor = cjson.decode(value)
-        floor.field = field
-        return floor
+        local floors = Counter.floors(value)
+        for _, floor in ipairs(floors) do
+            floor.field = field
+        end
+        return unpack(floors)
     end,
     p = function(_, field, value)
         return { field = field, period = value + 0 }
@@ -48,8 +50,9 @@ function Records.scan(shard, ask)
     local records = {}
     for at = 1, #page[2], 2 do
         local field = page[2][at]
-        local record = READERS[sub(field, 1, 1)](shard, field, page[2][at + 1])
-        records[#records + 1] = may_be_wanted(record, ask.groups) and record or nil
+        for _, record in ipairs({ READERS[sub(field, 1, 1)](shard, field, page[2][at + 1]) }) do
+            records[#records + 1] = may_be_wanted(record, ask.groups) and record or nil
+        end
     end
     return { cursor = page[1], records = records }
 end
@@ -89,7 +92,8 @@ function Records.get(shard, ask)
 end
 
 -- A busy counter will have moved on since it was read, so the next serial is not expected to be the
--- same, but only ever raised. A ceiling is then written above it.
+-- same, but only ever raised. A ceiling is then written above it, unless the shard is halted:
+-- resuming jumps to the ceiling, and grants a new one.
 function Records.change(shard, ask)
     local made = {}
     for index, change in ipairs(ask.changes) do
@@ -103,7 +107,8 @@ function Records.change(shard, ask)
             counter.next = higher(counter.next, was)
             if counter.next > was then
                 counter.raised_next = counter.next
-                Counter.write_ceiling(shard, counter, plus(counter.next, counter.grant))
+                Counter.write_ceiling(shard, counter,
+                                      plus(counter.next, shard.stop and 0 or counter.grant))
             end
             if change.set.ledger_first then
                 counter.confirmed, counter.written, counter.grant = counter.next, counter.next, 0
@@ -115,6 +120,21 @@ function Records.change(shard, ask)
     return { made = made }
 end
 
+-- A group's floors are kept from the highest down, and each reaches a later period than the last.
+local function add_floor(shard, field, added)
+    local floors, kept = Counter.floors(redis.call('HGET', shard.key, field)), {}
+    table.insert(floors, added)
+    table.sort(floors, function(one, other)
+        return one.next > other.next or one.next == other.next and one.period > other.period
+    end)
+    for _, floor in ipairs(floors) do
+        if #kept == 0 or floor.period > kept[#kept].period then
+            table.insert(kept, floor)
+        end
+    end
+    Shard.write(shard, true, field, cjson.encode(kept))
+end
+
 -- Returns whether a pruning mark rose.
 local function raise_groups(shard, groups)
     local rose = false
@@ -123,13 +143,8 @@ local function raise_groups(shard, groups)
             Shard.write(shard, false, 'p' .. group.name, integer(group.pruned_through))
             rose = true
         end
-        local floor = group.floor
-        if floor then
-            local old = Shard.get(shard, 'f' .. group.name, floor)
-            Shard.write(shard, true, 'f' .. group.name, cjson.encode({
-                period = math.max(old.period, floor.period), next = higher(old.next, floor.next),
-                at_ms = math.max(old.at_ms, floor.at_ms),
-            }))
+        if group.floor then
+            add_floor(shard, 'f' .. group.name, group.floor)
         end
     end
     return rose

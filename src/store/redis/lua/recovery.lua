@@ -3,7 +3,15 @@
 local Recovery = {}
 
 function Recovery.identify(shard)
-    return { identity = Shard.get(shard, ':identity'), copying = shard.copying }
+    local receipt = Shard.get(shard, ':receipt', {})
+    return { identity = Shard.get(shard, ':identity'), copying = shard.copying,
+             receipt = receipt.repl_id == repl_id and receipt.text or nil }
+end
+
+-- A restore may bring it back, so it holds only under this replication id.
+function Recovery.keep_receipt(shard, ask)
+    Shard.write(shard, false, ':receipt', cjson.encode({ repl_id = repl_id, text = ask.receipt }))
+    return {}
 end
 
 -- A stop that spreads from another shard spares one that has been recovered since it began.
@@ -12,7 +20,7 @@ function Recovery.stop(shard, ask)
         return {}
     end
     if not shard.stop or ask.kind == 'retired' and shard.stop.kind ~= 'retired' then
-        Shard.stop(shard, ask.kind, ask.detail)
+        Shard.stop(shard, { kind = ask.kind, detail = ask.detail })
     end
     return {}
 end
@@ -22,6 +30,8 @@ end
 function Recovery.halt(shard, ask)
     if shard and ask.only_if_missing then
         return { exists = true }
+    elseif shard and ask.length and ask.length ~= Shard.get(shard, ':length', 0) then
+        return { conflict = true }
     end
     shard = shard or { key = KEYS[1], repl_id = repl_id, generation = 0, recovered = 0, count = 0,
                        confirmed = 0, dirty = 0, version = '', since = 0,
@@ -31,22 +41,30 @@ function Recovery.halt(shard, ask)
         Shard.write(shard, false, ':identity', cjson.encode(ask.identity))
         Upgrade.shut_out_older_builds(shard.key, shard.id)
     end
-    shard.halted_by, shard.stop = repl_id .. ask.host, shard.stop or { kind = 'halted' }
-    shard.copying = shard.copying or ask.copying or nil
-    Shard.save(shard, false)
+    shard.halted_by, shard.copying = repl_id .. ask.host, shard.copying or ask.copying or nil
+    Shard.stop(shard, shard.stop or { kind = 'halted' })
     return { identity = Shard.get(shard, ':identity') }
 end
 
+-- Counters jump as after a restart, which moves none that was raised, and gives each new headroom.
+-- An intact shard keeps its time of recovery, so that a host that knows better still stops it.
 function Recovery.resume(shard, ask)
     if ask.entries then
         Catalog.write(shard, 0, ask.entries)
         Shard.start_prune_clock(shard, ask.now_ms)
+        redis.call('HDEL', shard.key, ':deposit')
+    end
+    if ask.entries and not ask.intact then
+        Shard.write(shard, false, ':by_skip', cjson.encode(ask.by_skip))
     end
     Shard.count_ledger(shard, true)
-    local lease_ms = Shard.get(shard, ':identity').lease_ms
-    ReplicaSet.save(shard, ReplicaSet.new(ask.server, lease_ms, {}), {}, false)
-    shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
-    shard.stop, shard.halted_by, shard.immediate, shard.copying = nil, nil, nil, nil
-    Check.adopt(shard, shard.repl_id == repl_id and 'unbroken' or 'recovery')
+    ReplicaSet.save(shard, ReplicaSet.new(ask.server, Shard.get(shard, ':identity').lease_ms), {},
+                    false)
+    if not ask.intact then
+        shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
+    end
+    local was_running = ask.intact and not ask.stopped and shard.repl_id == repl_id
+    shard.halted_by, shard.immediate, shard.copying = nil, nil, nil
+    Check.adopt(shard, was_running and 'unbroken' or 'recovery')
     return {}
 end

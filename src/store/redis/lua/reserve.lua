@@ -5,12 +5,13 @@ local ISSUED, REPLAYED, WAIT, EXHAUSTED, PRUNED, GAPLESS, CHECK = 'i', 'r', 'w',
 local CONFIRM_SOON, CONFIRM_NOW, HEAD_STARTS, IMMEDIATE = 1, 2, 4, 8
 
 local function unpack_ask(packed)
-    local ask, purpose, daily, at, _ = {}
+    local ask, purpose, at, _ = {}
     _, ask.count_seen, _, _, _, _, ask.keep, ask.key_ends_ms, ask.version, ask.field, ask.key,
         ask.details, at = struct.unpack(ASK, packed)
-    purpose, daily, ask.start, ask.limit, ask.amount, ask.least, ask.headroom, ask.period,
-        ask.ends_ms, ask.now_ms, ask.groups = struct.unpack('<c1c1c19c19dddddds', packed, at)
-    ask.key, ask.daily = ask.key ~= '' and ask.key, daily == 'd'
+    purpose, ask.start, ask.limit, ask.amount, ask.least, ask.headroom, ask.head_start, ask.period,
+        ask.ends_ms, ask.now_ms, ask.visited, ask.groups, ask.machine =
+        struct.unpack('<c1c19c19ddddddddss', packed, at)
+    ask.key = ask.key ~= '' and ask.key
     ask.block, ask.ledger, ask.lease = purpose == 'b', purpose == 'g', purpose == 'l'
     ask.key_alone = purpose == 'k'
     return ask
@@ -135,6 +136,10 @@ local function reserve(shard, ask)
             and Counter.head_start(shard, ask) then
             counter, wishes = Counter.unseen(shard, ask.period, ask.groups), HEAD_STARTS
         end
+        -- A first block that outran its head start would cost a confirmation for each new counter.
+        if ask.block and counter.grant > 0 then
+            ask.amount = math.max(ask.least, math.min(ask.amount, math.floor(counter.grant / 2)))
+        end
     end
     if counter.ledger_first ~= '' and not ask.ledger then
         return reply(shard, GAPLESS, ZERO, 0, 0, 0)
@@ -154,10 +159,23 @@ end
 -- Reservations on one shard share what has been read of it.
 local shards = {}
 
+local function may_sign(shard, ask)
+    local info = redis.call('INFO', 'server')
+    local run, pid = string.match(info, 'run_id:(%w+)'), string.match(info, 'process_id:(%d+)')
+    return Shard.is_on_process(Shard.get(shard, ':replicas'), sub(run or '', 1, 12), (pid or 0) + 0)
+        and not Visits.has_lost(shard, ask.machine, ask.visited)
+end
+
 local function answer_ask(key, ask)
     local shard = shards[key] or Shard.load(key)
     if not Shard.is_as_seen(shard, ask.version, ask.count_seen) then
         return CHECK
+    end
+    if ask.machine ~= '' and not shard.visitor then
+        if not may_sign(shard, ask) then
+            return CHECK
+        end
+        shard.visitor = ask.machine
     end
     shards[key], shard.counters = shard, shard.counters or {}
     if ask.ledger and not shard.ledger then
@@ -180,6 +198,9 @@ end
 for _, shard in pairs(shards) do
     if shard.ledger and next(shard.ledger.counters) then
         write_ledger(shard)
+    end
+    if shard.visitor then
+        Visits.sign(shard, shard.visitor)
     end
 end
 return table.concat(answers)

@@ -4,6 +4,6 @@ function(bizid_script symbol)
   bizid_embed(bizid_objects ${symbol} ${ARGN})
 endfunction()
 
-bizid_script(bz_reserve_lua prelude quick shard ../../upgrade/redis counter reserve)
-bizid_script(bz_operate_lua prelude shard ../../upgrade/redis counter records catalog replica_set
-             check recovery operate)
+bizid_script(bz_reserve_lua prelude quick shard ../../upgrade/redis visits counter reserve)
+bizid_script(bz_operate_lua prelude shard ../../upgrade/redis visits counter records catalog
+             witness replica_set confirmation check recovery operate)

@@ -60,8 +60,12 @@ function Shard.save(shard, vital)
     }))
 end
 
-function Shard.stop(shard, kind, detail)
-    shard.stop = { kind = kind, detail = detail, at_ms = server_ms() }
+-- `count` keeps the writes of a stop from passing for those of the server that it came from.
+function Shard.stop(shard, stop)
+    stop.at_ms = stop.at_ms or server_ms()
+    stop.count = stop.count or shard.repl_id ~= repl_id and stop.kind ~= 'retired' and shard.count
+        or nil
+    shard.stop = stop
     Shard.save(shard, true)
 end
 
@@ -89,12 +93,29 @@ function Shard.get(shard, field, default)
     return text and cjson.decode(text) or default
 end
 
+-- Some imitations of Redis keep their replication id through a restart.
+function Shard.is_on_process(set, run, pid)
+    return set.primary == run and (set.pid or pid) == pid
+end
+
+-- The latest time that the server's clock is known to have shown. With "appendfsync everysec",
+-- Redis syncs nothing while its clock is behind its last sync: see safety/disk.c.
+function Shard.note_clock(shard)
+    if server_ms() > Shard.get(shard, ':clock', 0) then
+        redis.call('HSET', shard.key, ':clock', integer(server_ms()))
+    end
+end
+
+function Shard.forget_clock(shard)
+    redis.call('HDEL', shard.key, ':clock')
+end
+
 -- The ledger is a key of its own, so it could be evicted or restored alone. It never shrinks.
 function Shard.ledger_is_whole(shard)
     if redis.call('HLEN', shard.key .. ':ledger') >= Shard.get(shard, ':ledger', 0) then
         return true
     end
-    Shard.stop(shard, 'ledger')
+    Shard.stop(shard, { kind = 'ledger' })
     return false
 end
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_LEASE_SECONDS = 180, SEEDS_MAX = 64 };
+enum { DEFAULT_LEASE_SECONDS = 180, SEEDS_MAX = 64, ID_DIGITS = 15 };
 
 static const struct scheme {
     const char *name;
@@ -129,6 +129,13 @@ static bizid_status parse_option(char *name, bz_address *address, bizid_error *e
         address->tls = true;
         return BIZID_OK;
     }
+    if (value && g_str_equal(name, "id")) {
+        return strlen(value) == ID_DIGITS &&
+                       g_ascii_string_to_unsigned(value, 16, 1, UINT64_MAX, &address->id, NULL)
+                   ? BIZID_OK
+                   : refuse(error, "must give the id= that \"bizid init\" printed, which has 15 "
+                                   "hexadecimal digits");
+    }
     if (value && g_str_equal(name, "lease")) {
         guint64 seconds = 0;
         const char *rest = cut(strchr(value, 's'));
@@ -139,8 +146,8 @@ static bizid_status parse_option(char *name, bz_address *address, bizid_error *e
         return BIZID_OK;
     }
     return refuse(error, "has an unknown option; there are db=, password-file=, sentinel-user=, "
-                         "sentinel-password=, sentinel-password-file=, tls=true, ca=, cert=, key= "
-                         "and lease=");
+                         "sentinel-password=, sentinel-password-file=, tls=true, ca=, cert=, key=, "
+                         "lease= and id=");
 }
 
 static bizid_status parse_place(const struct scheme *scheme, char *hosts, char *path,
@@ -229,13 +236,30 @@ bizid_status bz_address_parse(const char *url, bz_address *address, bizid_error 
     }
     BZ_TRY(parse_place(scheme, hosts ? hosts : rest, path, address, error));
     g_auto(GStrv) options = g_strsplit(query ? query : "", "&", -1);
+    g_autoptr(GString) kept = g_string_new(NULL);
     for (char **option = options; *option; option++) {
+        if (!g_regex_match_simple("^(sentinel-password|db|lease|id)=", *option, 0, 0)) {
+            g_string_append_printf(kept, "%s&", *option);
+        }
         BZ_TRY(parse_option(*option, address, error));
     }
+    address->options = g_utf8_make_valid(kept->str, -1);
     address->shown = describe(address, scheme->name, address->seeds);
     g_ptr_array_sort(address->seeds, compare_seeds);
     address->location = describe(address, "", address->seeds);
     return check_options(address, error);
+}
+
+char *bz_address_with_id(const bz_address *address, uint64_t id)
+{
+    g_autoptr(GString) url = g_string_new(address->shown);
+    if (address->login.user) {
+        g_autofree char *user = g_uri_escape_string(address->login.user, NULL, false);
+        g_autofree char *login = g_strconcat("://", user, "@", NULL);
+        g_string_replace(url, "://", login, 1);
+    }
+    return g_strdup_printf("%s%c%sid=%0*" G_GINT64_MODIFIER "x", url->str,
+                           strchr(url->str, '?') ? '&' : '?', address->options, ID_DIGITS, id);
 }
 
 static bizid_status load_password(bz_login *login, const char *variable, bizid_error *error)
@@ -271,6 +295,7 @@ void bz_address_clear(bz_address *address)
     g_free(address->login.user);
     g_free(address->login.password);
     g_free(address->primary_name);
+    g_free(address->options);
     g_free(address->shown);
     g_free(address->location);
     g_ptr_array_unref(address->seeds);

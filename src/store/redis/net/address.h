@@ -25,12 +25,17 @@ typedef struct bz_address {
     char *cert;
     char *key;
     uint32_t lease_ms;
+    uint64_t id;    /* of the only store that will do, or 0 */
+    char *options;  /* as given, but for passwords and the id */
     char *shown;    /* the URL without its passwords and options */
     char *location; /* what names the data, however it is reached */
 } bz_address;
 
 /* Reads no file or variable. Clear `address` whatever the result. */
 bizid_status bz_address_parse(const char *url, bz_address *address, bizid_error *error);
+
+/* The URL without its passwords, for the store with this id. For g_free(). */
+char *bz_address_with_id(const bz_address *address, uint64_t id);
 
 /* Fills in passwords from their files and, if asked, from BIZID_PASSWORD and the like. */
 bizid_status bz_address_load_passwords(bz_address *address, bool from_environment,

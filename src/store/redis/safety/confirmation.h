@@ -1,34 +1,42 @@
-/* Rule 2: confirming all that was written by the time of a check. It never waits, so one slow
+/* Rule 2: confirming all that was written by the time of a check. Nothing here waits, so one slow
  * disk or missing replica holds up no other primary. Only the monitor's thread does it. */
 #ifndef BZ_STORE_REDIS_SAFETY_CONFIRMATION_H
 #define BZ_STORE_REDIS_SAFETY_CONFIRMATION_H
 
 #include "store/redis/safety/check.h"
 
-typedef struct bz_confirmation {
-    bool active;
-    bz_primary_state of;
-    bz_disk_wait disk;
-    int64_t begun_at;
-    int64_t held_at; /* when every place was found to hold it, or 0 */
-    int64_t look_at;
+/* Those under way on one primary. Zero it at first. */
+typedef struct bz_confirmations {
+    GQueue pending;  /* the oldest first */
+    int64_t rest_at; /* no other begins, and none is marked, before this */
     int64_t forked_at;
-} bz_confirmation;
+} bz_confirmations;
 
-/* Begins one for the primary's latest check, unless it would be a fork that can wait. */
-void bz_confirmation_begin(bz_confirmation *confirmation, const bz_primary *primary,
-                           bz_urgency urgency);
+/* Drops them all. It may be used again. */
+void bz_confirmations_clear(bz_confirmations *all);
 
-/* Whether the disk and the replicas in the replica set hold it; if not, call again at `look_at`. A
- * failure ends it, and `look_at` is then the time for another. */
-bool bz_confirmation_is_held(bz_redis *redis, bz_primary *primary, bz_confirmation *confirmation);
+/* Drops those that began under another replication id. */
+void bz_confirmations_drop_stale(bz_confirmations *all, const bz_primary *primary);
 
-/* Marks the shards, and ends it. */
-void bz_confirmation_mark(bz_redis *redis, const bz_primary *primary,
-                          bz_confirmation *confirmation);
+/* When one should begin for the writes that callers wait for, or INT64_MAX. */
+int64_t bz_confirmations_next_begin(bz_redis *redis, const bz_primary *primary,
+                                    const bz_confirmations *all);
 
-/* Tells callers what it waits for or, from a time-out on, that they need not wait. */
-void bz_confirmation_delay(bz_redis *redis, const bz_primary *primary,
-                           const bz_confirmation *confirmation, const bizid_error *cause);
+/* Begins one for the primary's latest check, or takes up one that another host began. False if it
+ * would be a fork that can wait. */
+bool bz_confirmations_begin(bz_confirmations *all, const bz_primary *primary, bz_urgency urgency);
+
+/* When to call bz_confirmations_advance(), or INT64_MAX. */
+int64_t bz_confirmations_next_look(const bz_confirmations *all);
+
+/* Whether the disk and the replicas in the replica set hold one of them. */
+bool bz_confirmations_advance(bz_redis *redis, bz_primary *primary, bz_confirmations *all);
+
+/* Marks the shards with the latest that is held, and ends it and those before it. */
+void bz_confirmations_mark(bz_redis *redis, bz_primary *primary, bz_confirmations *all);
+
+/* Tells callers what they wait for or, from a time-out on, that they need not wait. */
+void bz_confirmations_delay(bz_redis *redis, const bz_primary *primary, const bz_confirmations *all,
+                            const bizid_error *cause);
 
 #endif

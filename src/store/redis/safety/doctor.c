@@ -3,11 +3,16 @@
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
-#include "store/redis/safety/server_info.h"
 
 #include <stdarg.h>
 
-#define USE_A_LOG "Set \"appendonly yes\". With \"appendfsync always\" too, a crash skips nothing."
+#define USE_A_LOG                                                                                  \
+    "Set \"appendonly yes\". With \"appendfsync always\" too, a crash skips nothing. "             \
+    "Then run \"bizid doctor\" again, before Redis restarts."
+#define HIDDEN_FAILOVER                                                                            \
+    "shows no replica that this host can reach, so any failover will stop the store until "        \
+    "\"bizid recover\" is run. Managed services hide their replicas, and fail over for routine "   \
+    "maintenance"
 
 typedef struct examination {
     bz_redis *redis;
@@ -53,7 +58,22 @@ bizid_status bz_redis_check_gapless(bz_store *store, bizid_error *error)
     return BIZID_OK;
 }
 
-static void examine_disk(const examination *self)
+void bz_redis_warn_of_stops(bz_redis *redis, const char *place, const bz_server_info *server)
+{
+    if (bz_disk_is_hidden(server->disk)) {
+        bz_store_log(&redis->store, BIZID_LOG_WARNING,
+                     "Redis at %s denies %s, so bizid cannot know what is on its disk, and a "
+                     "restart will stop the store; see \"bizid doctor\"",
+                     place,
+                     server->disk == BZ_DISK_UNKNOWN ? "CONFIG GET" : "BGSAVE or BGREWRITEAOF");
+    }
+    if (server->probes->len == 0) {
+        bz_store_log(&redis->store, BIZID_LOG_WARNING, "Redis at %s " HIDDEN_FAILOVER, place);
+    }
+}
+
+/* `replica_set` says what the store relies on, which another login may have settled. */
+static void examine_disk(const examination *self, const json_t *replica_set)
 {
     static const struct {
         const char *level;
@@ -68,6 +88,11 @@ static void examine_disk(const examination *self)
                              "denies CONFIG GET, so bizid cannot know what is on its disk. A "
                              "restart will stop the store until \"bizid recover\" is run",
                              "Allow the command CONFIG GET (+config|get), or rely on replicas."},
+        [BZ_DISK_UNFORKABLE] =
+            {"warning",
+             "denies BGSAVE or BGREWRITEAOF, so bizid cannot get a write to its disk. A restart "
+             "will stop the store until \"bizid recover\" is run",
+             "Allow those commands, or set \"appendonly yes\" and \"appendfsync everysec\"."},
         [BZ_DISK_STRICT] = {"ok",
                             "syncs each write. Issuing resumes by itself after a crash or restart "
                             "and, with no replicas, skips nothing",
@@ -89,6 +114,17 @@ static void examine_disk(const examination *self)
                                USE_A_LOG},
     };
     bz_disk disk = self->server.disk;
+    if (bz_disk_is_hidden(disk) && bz_member_flag(replica_set, "timed")) {
+        disk = BZ_DISK_EVERY_SECOND;
+    } else if (bz_disk_forks(disk) && bz_member_flag(replica_set, "blind")) {
+        find(self, "warning", "persistence",
+             "Allow every host CONFIG GET, BGSAVE and BGREWRITEAOF, and run \"bizid recover "
+             "--intact\".",
+             "Some host cannot get a write to the disk of Redis at %s. A restart will stop the "
+             "store until \"bizid recover\" is run.",
+             self->primary->place);
+        return;
+    }
     find(self, DISKS[disk].level, "persistence", DISKS[disk].advice, "Redis at %s %s.",
          self->primary->place, DISKS[disk].message);
 }
@@ -158,12 +194,8 @@ static void examine_replica(const examination *self, const char *run, const json
     }
 }
 
-static bizid_status examine_replicas(const examination *self, unsigned shard, bizid_error *error)
+static void examine_replicas(const examination *self, json_t *replica_set)
 {
-    json_auto_t *result = NULL;
-    BZ_TRY(bz_operate(self->redis, (bz_operation){.name = "replicas", .when_stopped = true}, shard,
-                      &result, NULL, error));
-    json_t *replica_set = json_object_get(result, "replicas");
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (replica_set, name, value) {
@@ -177,11 +209,11 @@ static bizid_status examine_replicas(const examination *self, unsigned shard, bi
              name, json_string_value(value));
     }
     if (json_object_size(replica_set) + json_object_size(self->server.unreachable) == 0) {
-        find(self, "warning", "replicas", "For failover, add a replica and Sentinel.",
-             "Redis at %s has no replica in its replica set, so issuing pauses while it is down.",
+        find(self, "warning", "replicas",
+             "For failover, run Redis yourself, with a replica and Sentinel.",
+             "Redis at %s " HIDDEN_FAILOVER ". Issuing pauses while it is down.",
              self->primary->place);
     }
-    return BIZID_OK;
 }
 
 static bizid_status examine_primary(examination *self, const bz_topology *polled,
@@ -207,10 +239,14 @@ static bizid_status examine_primary(examination *self, const bz_topology *polled
         find(self, "ok", "cluster", NULL, "Redis at %s holds %u of the %d shards.",
              self->primary->place, held, BZ_SHARDS);
     }
-    examine_disk(self);
+    json_auto_t *replica_set = NULL;
+    BZ_TRY(bz_operate(self->redis, (bz_operation){.name = "replicas", .when_stopped = true}, shard,
+                      &replica_set, NULL, error));
+    examine_disk(self, replica_set);
     BZ_TRY(examine_eviction(self, error));
     BZ_TRY(examine_commands(self, shard, error));
-    return examine_replicas(self, shard, error);
+    examine_replicas(self, json_object_get(replica_set, "replicas"));
+    return BIZID_OK;
 }
 
 bizid_status bz_redis_examine(bz_store *store, json_t *findings, bizid_error *error)

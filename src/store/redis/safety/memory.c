@@ -10,11 +10,12 @@
 
 static const bz_memory EMPTY = {.signature = "bizid memory 1\n"};
 
-char *bz_memory_directory(const char *state_dir, const bz_address *address)
+char *bz_memory_directory(const char *state_dir, const bz_address *address, uint64_t id)
 {
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, address->location, -1);
-    return g_strdup_printf("%s/redis/%.16s", state_dir, digest);
+    return id ? g_strdup_printf("%s/redis/%.16s-%" G_GINT64_MODIFIER "x", state_dir, digest, id)
+              : g_strdup_printf("%s/redis/%.16s", state_dir, digest);
 }
 
 static bizid_status cannot(const char *verb, const char *directory, bizid_error *error)
@@ -121,9 +122,11 @@ static void merge_shard(bz_seen *stored, const bz_seen *mine, const bz_seen *bef
     }
     if (mine->repl_id == stored->repl_id) {
         stored->count = MAX(stored->count, mine->count);
+        stored->visited = MAX(stored->visited, mine->visited);
     } else if (mine->repl_id != before->repl_id) {
         stored->repl_id = mine->repl_id;
         stored->count = mine->count;
+        stored->visited = mine->visited;
     }
     if (mine->repl_id == stored->repl_id) {
         stored->generation = mine->generation;
@@ -158,8 +161,12 @@ bizid_status bz_memory_save(const char *directory, const bz_memory *memory, cons
     stored.checked_ms = MAX(stored.checked_ms, memory->checked_ms);
     stored.looked_ms =
         memory->looked_ms != before->looked_ms ? memory->looked_ms : stored.looked_ms;
+    stored.machine = stored.machine ? stored.machine : memory->machine;
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
-        merge_shard(&stored.shards[shard], &memory->shards[shard], &before->shards[shard]);
+        /* Processes that both found no memory have signed with different names. */
+        bz_seen mine = memory->shards[shard];
+        mine.visited = stored.machine == memory->machine ? mine.visited : 0;
+        merge_shard(&stored.shards[shard], &mine, &before->shards[shard]);
     }
     return write_memory(lock, directory, &stored, is_new, error);
 }

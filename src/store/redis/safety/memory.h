@@ -19,7 +19,8 @@ typedef struct bz_seen {
     uint64_t count;
     uint64_t confirmed_repl_id;
     uint64_t confirmed_count;
-    uint64_t unused[2];
+    uint64_t visited; /* the count that this host last signed, under `repl_id` */
+    uint64_t unused;
 } bz_seen;
 
 typedef struct bz_memory {
@@ -30,12 +31,13 @@ typedef struct bz_memory {
     uint64_t catalog_recovered;
     uint64_t catalog_length;
     uint64_t catalog_bytes;
-    uint64_t unused[3];
+    uint64_t machine; /* the name that it signs with; 0 until it has one */
+    uint64_t unused[2];
     bz_seen shards[BZ_REDIS_SHARDS];
 } bz_memory;
 
-/* For g_free(). */
-char *bz_memory_directory(const char *state_dir, const bz_address *address);
+/* For g_free(). `id` is 0 for the first store that the host has used at this address. */
+char *bz_memory_directory(const char *state_dir, const bz_address *address, uint64_t id);
 
 /* Empty where there is none. */
 bizid_status bz_memory_load(const char *directory, bz_memory *memory, bizid_error *error);

@@ -16,7 +16,7 @@ enum {
 
 typedef struct watch {
     bz_primary primary;
-    bz_confirmation confirmation;
+    bz_confirmations confirmations;
     int64_t checked_at;
     int64_t tick_at;
     bool deferred; /* a fork that can wait, until the next tick */
@@ -24,7 +24,6 @@ typedef struct watch {
 
 typedef struct bz_monitor {
     bz_redis *redis;
-
     bool identified;
     int64_t started_at;
     int64_t attended_at;
@@ -59,8 +58,11 @@ static demand demand_on(bz_redis *redis, const bz_endpoint *primary)
 
 static void free_watch(void *item)
 {
-    json_decref(((watch *)item)->primary.replica_set);
-    g_free(item);
+    watch *freed = item;
+    json_decref(freed->primary.replica_set);
+    json_decref(freed->primary.absences);
+    bz_confirmations_clear(&freed->confirmations);
+    g_free(freed);
 }
 
 /* One for each server that holds a shard. While none is known, there is one with no endpoint. */
@@ -75,6 +77,7 @@ static GPtrArray *current_watches(bz_monitor *monitor)
             found = g_new0(watch, 1);
             found->primary.endpoint = endpoint;
             found->primary.replica_set = json_object();
+            found->primary.absences = json_object();
             g_hash_table_insert(monitor->watches, endpoint, found);
         }
         if (!g_ptr_array_find(watches, found, NULL)) {
@@ -87,18 +90,19 @@ static GPtrArray *current_watches(bz_monitor *monitor)
 
 static int64_t next_whole_check(const watch *each, demand wanted)
 {
-    int64_t pause = wanted.checking                                ? BREATH_US
-                    : wanted.away                                  ? PROBE_US
-                    : wanted.troubled || each->confirmation.active ? WATCHFUL_TICK_US
-                                                                   : TICK_US;
+    int64_t pause = wanted.checking                                       ? BREATH_US
+                    : wanted.away                                         ? PROBE_US
+                    : wanted.troubled || each->confirmations.pending.head ? WATCHFUL_TICK_US
+                                                                          : TICK_US;
     return MIN(each->tick_at, each->checked_at + pause);
 }
 
-/* When a confirmation next needs attention, or should begin. */
-static int64_t next_confirming(const watch *each, demand wanted)
+/* When a confirmation should begin. */
+static int64_t next_confirming(bz_redis *redis, const watch *each, demand wanted)
 {
-    bool begins = !wanted.away && wanted.urgency > (each->deferred ? BZ_SOON : BZ_UNHURRIED);
-    return each->confirmation.active || begins ? each->confirmation.look_at : INT64_MAX;
+    return !wanted.away && wanted.urgency > (each->deferred ? BZ_SOON : BZ_UNHURRIED)
+               ? bz_confirmations_next_begin(redis, &each->primary, &each->confirmations)
+               : INT64_MAX;
 }
 
 /* One turn of the loop. The others are polled at most once in it, and only if a check needs it. */
@@ -106,6 +110,7 @@ typedef struct turn {
     bz_monitor *monitor;
     bz_topology topology;
     bool polled;
+    bool running; /* the host has lasted, and is not leaving */
     bool leasing;
 } turn;
 
@@ -132,7 +137,7 @@ static bizid_status check_watched(turn *now, watch *each, demand wanted, bool on
     if (!only_wanted) {
         each->checked_at = since;
         each->deferred = false;
-        each->tick_at = now->leasing || redis->store.options.one_shot
+        each->tick_at = now->running || redis->leaving || redis->store.options.one_shot
                             ? since + CLAMP(primary->lease_ms * 1000 / TICKS_PER_LEASE,
                                             WATCHFUL_TICK_US, TICK_US)
                             : monitor->started_at + RUNNING_AFTER_US;
@@ -167,54 +172,58 @@ static bizid_status check_watched(turn *now, watch *each, demand wanted, bool on
 static void finish_confirming(turn *now, watch *each, demand wanted)
 {
     bz_redis *redis = now->monitor->redis;
-    bz_confirmation *confirmation = &each->confirmation;
+    bz_confirmations *all = &each->confirmations;
     if (redis->network.address.deployment == BZ_SENTINEL) {
         now->polled = false;
         bool checked = check_watched(now, each, wanted, true) == BIZID_OK;
         if (!checked || !each->primary.last.named) {
-            confirmation->look_at = g_get_monotonic_time() + PROBE_US;
+            all->rest_at = g_get_monotonic_time() + PROBE_US;
             bizid_error cause;
             bz_error_set(&cause, BIZID_NOT_READY, "Sentinel does not vouch for the primary: %s",
                          now->topology.doubt.message);
-            bz_confirmation_delay(redis, &each->primary, confirmation, &cause);
+            bz_confirmations_delay(redis, &each->primary, all, &cause);
             return;
         }
     }
-    bz_confirmation_mark(redis, &each->primary, confirmation);
+    bz_confirmations_mark(redis, &each->primary, all);
+}
+
+/* After a check. */
+static void begin_confirming(bz_redis *redis, watch *each, demand wanted)
+{
+    bz_confirmations *all = &each->confirmations;
+    bz_confirmations_drop_stale(all, &each->primary);
+    if (wanted.urgency == BZ_UNHURRIED) {
+        bz_confirmations_clear(all);
+        all->rest_at = 0;
+    } else if (g_get_monotonic_time() >= bz_confirmations_next_begin(redis, &each->primary, all)) {
+        each->deferred = !bz_confirmations_begin(all, &each->primary, wanted.urgency);
+    }
 }
 
 /* Returns whether a waiting caller may now get further. */
 static bool watch_primary(turn *now, watch *each)
 {
     bz_redis *redis = now->monitor->redis;
-    bz_confirmation *confirmation = &each->confirmation;
+    bz_confirmations *all = &each->confirmations;
     demand wanted = demand_on(redis, each->primary.endpoint);
     bool whole = g_get_monotonic_time() >= next_whole_check(each, wanted);
-    bool begins = !confirmation->active && g_get_monotonic_time() >= next_confirming(each, wanted);
+    bool begins = g_get_monotonic_time() >= next_confirming(redis, each, wanted);
     bool was_away = wanted.away;
-    bool was_active = confirmation->active;
     if (whole || begins) {
         bool checked = check_watched(now, each, wanted, !whole) == BIZID_OK;
         wanted = demand_on(redis, each->primary.endpoint);
-        bool has_new_id = each->primary.last.repl_id != confirmation->of.repl_id;
-        if (checked && (has_new_id || wanted.urgency == BZ_UNHURRIED)) {
-            confirmation->active = false;
-            confirmation->look_at = 0;
-        }
-        if (!checked && !confirmation->active) {
-            confirmation->look_at = g_get_monotonic_time() + PROBE_US;
-        }
-        if (checked && !confirmation->active && wanted.urgency != BZ_UNHURRIED &&
-            g_get_monotonic_time() >= confirmation->look_at) {
-            bz_confirmation_begin(confirmation, &each->primary, wanted.urgency);
-            each->deferred = !confirmation->active;
+        if (checked) {
+            begin_confirming(redis, each, wanted);
+        } else {
+            all->rest_at = g_get_monotonic_time() + PROBE_US;
         }
     }
-    if (confirmation->active && g_get_monotonic_time() >= confirmation->look_at &&
-        bz_confirmation_is_held(redis, &each->primary, confirmation)) {
+    guint pending = all->pending.length;
+    if (bz_confirmations_advance(redis, &each->primary, all)) {
         finish_confirming(now, each, wanted);
     }
-    return ((whole || begins) && !(was_away && wanted.away)) || was_active != confirmation->active;
+    return ((whole || begins) && !(was_away && wanted.away)) || pending != all->pending.length;
 }
 
 /* So that the last host to leave knows that it is the last. */
@@ -252,8 +261,10 @@ static int64_t take_turn(bz_monitor *monitor)
 {
     bz_redis *redis = monitor->redis;
     turn now = {.monitor = monitor,
-                .leasing = !redis->store.options.one_shot && !redis->leaving &&
+                .running = !redis->store.options.one_shot && !redis->leaving &&
                            g_get_monotonic_time() - monitor->started_at >= RUNNING_AFTER_US};
+    /* With no majority to say who is the primary, a missing replica may have taken over. */
+    now.leasing = now.running && redis->network.address.deployment != BZ_STANDALONE;
     g_autoptr(GPtrArray) watches = current_watches(monitor);
     for (guint index = 0; index < watches->len; index++) {
         bool progressed = watch_primary(&now, watches->pdata[index]);
@@ -275,7 +286,9 @@ static int64_t take_turn(bz_monitor *monitor)
     for (guint index = 0; index < after->len; index++) {
         const watch *each = after->pdata[index];
         demand wanted = demand_on(redis, each->primary.endpoint);
-        due = MIN(due, MIN(next_whole_check(each, wanted), next_confirming(each, wanted)));
+        int64_t begin_at = next_confirming(redis, each, wanted);
+        int64_t look_at = bz_confirmations_next_look(&each->confirmations);
+        due = MIN(MIN(due, next_whole_check(each, wanted)), MIN(begin_at, look_at));
     }
     return due;
 }

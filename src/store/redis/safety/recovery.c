@@ -5,7 +5,7 @@
 #include "store/redis/net/reply.h"
 #include "store/redis/operation.h"
 #include "store/redis/operations.h"
-#include "store/redis/safety/server_info.h"
+#include "store/redis/safety/stop.h"
 
 #include <openssl/rand.h>
 #include <string.h>
@@ -82,7 +82,7 @@ static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new
 }
 
 static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_topology *polled,
-                              bz_round *round, const GPtrArray *catalog, bizid_error *error)
+                              bz_round *round, const bz_resumption *resumption, bizid_error *error)
 {
     g_auto(bz_server_info) server = {0};
     BZ_TRY(bz_server_info_read(&redis->network, primary, polled, NULL, &server, error));
@@ -90,11 +90,14 @@ static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_to
         return bz_fail(error, BIZID_UNAVAILABLE, "cannot tell whether %s is the primary: %s",
                        primary->place, polled->doubt.message);
     }
+    const GPtrArray *catalog = round->shards[BZ_CATALOG] ? resumption->catalog : NULL;
     json_t *entries =
         catalog ? bz_entries_to_json((const char *const *)catalog->pdata, catalog->len) : NULL;
-    json_t *ask = json_pack(
-        "{sI so sO so*}", "now_ms", (json_int_t)bz_now_ms(&redis->store.options), "repl_id",
-        bz_script_repl_id(server.repl_id), "server", server.facts, "entries", entries);
+    json_t *ask =
+        json_pack("{sI so sO so* sb sb sb}", "now_ms", (json_int_t)bz_now_ms(&redis->store.options),
+                  "repl_id", bz_script_repl_id(server.repl_id), "server", server.facts, "entries",
+                  entries, "intact", resumption->intact, "by_skip", resumption->by_skip, "stopped",
+                  redis->was_stopped);
     BZ_TRY(bz_operate_round(redis, (bz_operation){.name = "resume", .ask = ask, .also = ":ledger"},
                             round, bz_store_deadline(&redis->store), error));
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
@@ -107,8 +110,8 @@ static bizid_status resume_on(bz_redis *redis, bz_endpoint *primary, const bz_to
     return BIZID_OK;
 }
 
-static bizid_status resume_shards(bz_redis *redis, const bz_round *wanted, const GPtrArray *catalog,
-                                  bizid_error *error)
+static bizid_status resume_shards(bz_redis *redis, const bz_round *wanted,
+                                  const bz_resumption *resumption, bizid_error *error)
 {
     g_auto(bz_topology) polled = {0};
     BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
@@ -120,7 +123,7 @@ static bizid_status resume_shards(bz_redis *redis, const bz_round *wanted, const
             round.shards[shard] =
                 wanted->shards[shard] && polled.primaries[shard] == primaries->pdata[index];
         }
-        BZ_TRY(resume_on(redis, primaries->pdata[index], &polled, &round, catalog, error));
+        BZ_TRY(resume_on(redis, primaries->pdata[index], &polled, &round, resumption, error));
     }
     return BIZID_OK;
 }
@@ -136,15 +139,15 @@ static bizid_status confirm_shards(bz_redis *redis, const bz_round *wanted, bizi
     return bz_redis_save_memory(redis, error);
 }
 
-static bizid_status resume_and_confirm(bz_redis *redis, bz_shards shards, const GPtrArray *catalog,
-                                       bizid_error *error)
+static bizid_status resume_and_confirm(bz_redis *redis, bz_shards shards, bool with_catalog,
+                                       const bz_resumption *resumption, bizid_error *error)
 {
     const bz_round counters = bz_round_of(shards, false);
     const bz_round definitions = bz_round_of(0, true);
-    const bz_round all = bz_round_of(shards, catalog);
-    BZ_TRY(resume_shards(redis, &counters, NULL, error));
-    if (catalog) {
-        BZ_TRY(resume_shards(redis, &definitions, catalog, error));
+    const bz_round all = bz_round_of(shards, with_catalog);
+    BZ_TRY(resume_shards(redis, &counters, resumption, error));
+    if (with_catalog) {
+        BZ_TRY(resume_shards(redis, &definitions, resumption, error));
     }
     redis->halted &= ~shards;
     redis->catalog_halted = false;
@@ -161,7 +164,7 @@ static bizid_status refuse_existing(const bz_redis *redis, bool whole, bizid_err
 }
 
 /* Nothing is written to a server that could not then be used. */
-static bizid_status check_servers(bz_redis *redis, bizid_error *error)
+static bizid_status check_servers(bz_redis *redis, bool warn, bizid_error *error)
 {
     g_auto(bz_topology) polled = {0};
     BZ_TRY(bz_topology_discover(&redis->network, true, &polled, error));
@@ -170,11 +173,8 @@ static bizid_status check_servers(bz_redis *redis, bizid_error *error)
         g_auto(bz_server_info) server = {0};
         BZ_TRY(bz_server_info_read(&redis->network, primaries->pdata[index], &polled, NULL, &server,
                                    error));
-        if (server.disk == BZ_DISK_UNKNOWN) {
-            bz_store_log(&redis->store, BIZID_LOG_WARNING,
-                         "Redis at %s denies CONFIG GET, so bizid cannot know what is on its disk, "
-                         "and a restart will stop the store; see \"bizid doctor\"",
-                         ((bz_endpoint *)primaries->pdata[index])->place);
+        if (warn) {
+            bz_redis_warn_of_stops(redis, ((bz_endpoint *)primaries->pdata[index])->place, &server);
         }
     }
     return BIZID_OK;
@@ -183,10 +183,20 @@ static bizid_status check_servers(bz_redis *redis, bizid_error *error)
 bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    BZ_TRY(check_servers(redis, error));
+    store->writes = true;
+    BZ_TRY(check_servers(redis, false, error));
     json_auto_t *existing = NULL;
     bool has_catalog = false;
     BZ_TRY(find_identity(redis, 0, &existing, &has_catalog, error));
+    if (redis->network.address.id &&
+        redis->network.address.id != (has_catalog ? bz_identity_from_json(existing).id : 0)) {
+        return bz_fail(
+            error, BIZID_STOPPED,
+            "the URL's id= names a store that is not at %s, and a new one would repeat "
+            "its numbers. Check the address; if the store is lost, run \"bizid recover - "
+            "< numbers.txt\" with the numbers in your own database",
+            store->address);
+    }
     if (has_catalog || (existing && !fresh)) {
         return refuse_existing(redis, has_catalog, error);
     }
@@ -215,7 +225,9 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
     g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
     BZ_TRY(halt_round(redis, &all, "halted", false, error));
     g_autoptr(GPtrArray) no_series = g_ptr_array_new();
-    return resume_and_confirm(redis, BZ_ALL_SHARDS, no_series, error);
+    BZ_TRY(resume_and_confirm(redis, BZ_ALL_SHARDS, true, &(bz_resumption){.catalog = no_series},
+                              error));
+    return check_servers(redis, true, error);
 }
 
 /* What this host remembers wins over a store that was made in its place. */
@@ -224,10 +236,12 @@ static bizid_status choose_identity(bz_redis *redis, bool *invented, bizid_error
     bz_identity known = known_identity(redis);
     json_auto_t *identity = NULL;
     bool has_catalog = false;
-    BZ_TRY(find_identity(redis, known.id, &identity, &has_catalog, error));
+    uint64_t meant = redis->network.address.id;
+    BZ_TRY(find_identity(redis, meant ? meant : known.id, &identity, &has_catalog, error));
     *invented = !identity && known.id == 0;
     if (*invented) {
         BZ_TRY(invent_identity(&known, error));
+        known.id = meant ? meant : known.id;
         known.created_ms = g_get_real_time() / 1000;
     }
     identity = identity ? identity : identity_json(redis, &known, *invented);
@@ -256,7 +270,10 @@ static bizid_status tally_damage(bz_redis *redis, bz_damage *damage, bool *forei
         stopped |= bit;
         damage->parts_missing += bit && (is_foreign || g_str_equal(kind, "missing"));
         damage->catalog_stopped = damage->catalog_stopped || shard == BZ_CATALOG;
-        damage->rolled_back = damage->rolled_back || g_str_equal(kind, "behind");
+        damage->rolled_back =
+            damage->rolled_back || g_str_equal(kind, "behind") || g_str_equal(kind, "diverged");
+        damage->lost_writes = damage->lost_writes ||
+                              !bz_stop_may_be_intact(&(bz_stop){kind, .lost = state->lost_writes});
         if (g_str_equal(kind, "retired")) {
             damage->retired = true;
             g_strlcpy(damage->successor, state->successor, sizeof damage->successor);
@@ -265,17 +282,23 @@ static bizid_status tally_damage(bz_redis *redis, bz_damage *damage, bool *forei
     /* With nothing stopped, a recovery is the last step of a restore, which no store can see. */
     redis->in_doubt = damage->rolled_back || !stopped ? BZ_ALL_SHARDS : stopped;
     damage->stopped = stopped != 0;
+    redis->was_stopped = damage->stopped || damage->catalog_stopped;
     damage->parts_in_doubt = (unsigned)__builtin_popcountll(redis->in_doubt);
     return BIZID_OK;
 }
 
-static bizid_status find_unfinished_copy(bz_redis *redis, bool *unfinished, bizid_error *error)
+/* A receipt holds only while every shard has it. */
+static bizid_status find_earlier_work(bz_redis *redis, bz_damage *damage, bizid_error *error)
 {
-    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, false);
+    g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     BZ_TRY(run_round(redis, "identify", NULL, &round, error));
+    const char *receipt = bz_member_text(round.results[BZ_CATALOG], "receipt");
     for (unsigned shard = 0; shard < BZ_SHARDS; shard++) {
-        *unfinished = *unfinished || bz_member_flag(round.results[shard], "copying");
+        const json_t *result = round.results[shard];
+        damage->copy_unfinished = damage->copy_unfinished || bz_member_flag(result, "copying");
+        receipt = g_str_equal(receipt, bz_member_text(result, "receipt")) ? receipt : "";
     }
+    g_strlcpy(damage->receipt, receipt, sizeof damage->receipt);
     return BIZID_OK;
 }
 
@@ -294,8 +317,7 @@ bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *cata
     pthread_mutex_unlock(&redis->lock);
     memcpy(secret, identity.secret, BZ_SECRET_SIZE);
     BZ_TRY(status);
-    BZ_TRY(damage->stopped ? find_unfinished_copy(redis, &damage->copy_unfinished, error)
-                           : BIZID_OK);
+    BZ_TRY(find_earlier_work(redis, damage, error));
     return bz_redis_salvage_catalog(redis, foreign, catalog, error);
 }
 
@@ -304,18 +326,34 @@ bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name)
     return bz_redis_of(store)->in_doubt >> bz_placement(counter_name) & 1;
 }
 
+/* A recovery writes the catalog as it was assessed, which must not undo a later change. */
+static bizid_status halt_catalog(bz_redis *redis, bizid_error *error)
+{
+    g_auto(bz_round) round = bz_round_of(0, true);
+    json_t *length = redis->catalog_length < 0 ? NULL : json_integer(redis->catalog_length);
+    json_t *ask = json_pack("{sO ss so*}", "identity", redis->identity, "new_as", "missing",
+                            "length", length);
+    BZ_TRY(run_round(redis, "halt", ask, &round, error));
+    return bz_member_flag(round.results[BZ_CATALOG], "conflict")
+               ? bz_fail(error, BIZID_CONFLICT, "the series were changed meanwhile; run this again")
+               : BIZID_OK;
+}
+
 bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
     bz_shards shards = reason == BZ_HALT_TO_COPY ? BZ_ALL_SHARDS : redis->in_doubt;
+    store->writes = true;
     if (!redis->identity) {
         bool invented = false;
         BZ_TRY(choose_identity(redis, &invented, error));
     }
     pthread_mutex_lock(&redis->lock);
     bz_redis_take_identity(redis, redis->identity);
-    redis->catalog_halted = redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
+    redis->catalog_halted =
+        reason == BZ_HALT_TO_RECOVER || redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
     pthread_mutex_unlock(&redis->lock);
+    BZ_TRY(reason == BZ_HALT_TO_RECOVER ? halt_catalog(redis, error) : BIZID_OK);
     g_auto(bz_round) round = bz_round_of(shards, redis->catalog_halted);
     BZ_TRY(halt_round(redis, &round, "missing", reason == BZ_HALT_TO_COPY, error));
     redis->halted = shards;
@@ -325,14 +363,16 @@ bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *
 bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    g_autoptr(GPtrArray) no_series = g_ptr_array_new();
-    const GPtrArray *catalog = resumption->catalog ? resumption->catalog : no_series;
-    return resume_and_confirm(redis, redis->halted, redis->catalog_halted ? catalog : NULL, error);
+    BZ_TRY(resume_and_confirm(redis, redis->halted, redis->catalog_halted, resumption, error));
+    g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
+    json_t *ask = json_pack("{ss*}", "receipt", resumption->receipt);
+    return run_round(redis, "keep_receipt", ask, &all, error);
 }
 
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
+    store->writes = true;
     BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     BZ_TRY(run_round(redis, "stop", json_pack("{ss ss}", "kind", "retired", "detail", successor),
@@ -343,6 +383,7 @@ bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error
 bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
+    store->writes = true;
     BZ_TRY(bz_redis_check_all(redis, error));
     g_auto(bz_round) round = bz_round_of(BZ_ALL_SHARDS, true);
     g_autofree char *name = g_utf8_make_valid(replica, -1);
@@ -362,4 +403,12 @@ bizid_status bz_redis_forget_replica(bz_store *store, const char *replica, bizid
     }
     /* If this is lost, the replica is only waited for again; so nothing need wait for it. */
     return bz_redis_check_all(redis, error);
+}
+
+bizid_status bz_redis_address_with_id(bz_store *store, char **address, bizid_error *error)
+{
+    bz_redis *redis = bz_redis_of(store);
+    BZ_TRY(bz_shard_await(redis, BZ_CATALOG, &(bz_ticket){0}, bz_store_deadline(store), error));
+    *address = bz_address_with_id(&redis->network.address, known_identity(redis).id);
+    return BIZID_OK;
 }

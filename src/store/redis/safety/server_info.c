@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LEAST_MAJOR_VERSION = 7 };
+enum { LEAST_MAJOR_VERSION = 7, ID_DIGITS = 40 };
 
 static uint64_t info_repl_id(const char *info, const char *name)
 {
@@ -54,13 +54,24 @@ bizid_status bz_stream_offset(bz_network *network, bz_endpoint *primary, uint64_
 /* From a list of name=value, for g_free(). */
 static char *listed(const char *list, const char *name)
 {
-    g_auto(GStrv) items = g_strsplit_set(list, ", ", -1);
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
     for (char **item = items; *item; item++) {
         if (g_str_has_prefix(*item, name)) {
             return g_utf8_make_valid(*item + strlen(name), -1);
         }
     }
     return g_strdup("");
+}
+
+/* NULL outside a Cluster, or if it does not answer. */
+static json_t *ask_node_id(bz_network *network, const char *place)
+{
+    g_autoptr(redisReply) reply = NULL;
+    if (network->address.deployment == BZ_CLUSTER) {
+        bz_network_ask(network, bz_network_endpoint(network, place, BZ_DATA),
+                       BZ_WORDS("CLUSTER", "MYID"), &reply, NULL);
+    }
+    return *bz_reply_text(reply) ? json_string(bz_reply_text(reply)) : NULL;
 }
 
 static void note_attached(bz_network *network, const char *line, bz_server_info *server)
@@ -74,8 +85,10 @@ static void note_attached(bz_network *network, const char *line, bz_server_info 
         json_object_set_new(server->unreachable, place, json_string(error.message));
     } else if (!probe.is_primary) {
         g_array_append_val(server->probes, probe);
-        json_object_set_new(json_object_get(server->facts, "attached"), probe.run,
-                            json_string(place));
+        json_object_set_new(json_object_get(server->facts, "following"), probe.run, json_true());
+        json_object_set_new(
+            json_object_get(server->facts, "attached"), probe.run,
+            json_pack("{ss so*}", "address", place, "node", ask_node_id(network, place)));
         if (strstr(line, "state=online") && probe.repl_id == server->repl_id) {
             json_object_set_new(json_object_get(server->facts, "online"), probe.run, json_true());
         }
@@ -100,10 +113,19 @@ static void probe_replicas(bz_network *network, const char *info, json_t *replic
         if (!json_object_get(json_object_get(server->facts, "attached"), run) &&
             bz_probe_replica(network, bz_member_text(replica, "address"), &probe, NULL) ==
                 BIZID_OK &&
-            probe.is_primary) {
-            json_object_set_new(json_object_get(server->facts, "promoted"), probe.run, json_true());
+            g_str_equal(probe.run, run)) {
+            const char *role = probe.is_primary ? "promoted" : "following";
+            json_object_set_new(json_object_get(server->facts, role), run, json_true());
         }
     }
+}
+
+/* Imitations of Redis leave these out, or fill them with one digit. */
+static bool is_random_id(const char *info, const char *name)
+{
+    g_autofree char *id = bz_info_text(info, name);
+    return strspn(id, "0123456789abcdef") == ID_DIGITS &&
+           strspn(id, (char[]){*id, '\0'}) < BZ_RUN_ID_SIZE - 1;
 }
 
 static bizid_status check_server(const bz_network *network, const bz_endpoint *primary,
@@ -115,6 +137,12 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
     }
     if (bz_info_number(info, "redis_version") < LEAST_MAJOR_VERSION) {
         return bz_fail(error, BIZID_FAILED, "Redis at %s is too old; bizid needs 7.0 or later",
+                       primary->place);
+    }
+    if (!is_random_id(info, "run_id") || !is_random_id(info, "master_replid")) {
+        return bz_fail(error, BIZID_FAILED,
+                       "the server at %s gives no true run_id and master_replid in INFO, so bizid "
+                       "could not tell when it has restarted; use Redis or Valkey",
                        primary->place);
     }
     if (bz_info_number(info, "cluster_enabled") && network->address.deployment != BZ_CLUSTER) {
@@ -132,50 +160,54 @@ static bizid_status check_server(const bz_network *network, const bz_endpoint *p
     return BIZID_OK;
 }
 
-/* A node outlives its process. In a Cluster it has an id; elsewhere it is a port and a directory.
- */
+/* A node outlives its process. Outside a Cluster it is a port and a directory. */
 static bizid_status describe_node(bz_network *network, bz_endpoint *primary, const char *info,
                                   json_t *facts, bizid_error *error)
 {
-    bool cluster = network->address.deployment == BZ_CLUSTER;
-    const char *const *questions[] = {
-        cluster ? BZ_WORDS("CLUSTER", "MYID") : BZ_WORDS("CONFIG", "GET", "dir"),
-        cluster ? BZ_WORDS("CLUSTER", "INFO") : BZ_WORDS("CLIENT", "INFO")};
-    redisReply *replies[2];
-    BZ_TRY(bz_network_ask_all(network, primary, questions, 2, replies, error));
-    g_autoptr(redisReply) name = replies[0];
-    g_autoptr(redisReply) more = replies[1];
-    if (cluster) {
-        BZ_TRY(bz_reply_check(name, primary->place, "CLUSTER MYID", error));
-        BZ_TRY(bz_reply_check(more, primary->place, "CLUSTER INFO", error));
-        g_autofree char *id = g_utf8_make_valid(bz_reply_text(name), -1);
-        json_object_set_new(facts, "node", json_string(id));
-        json_object_set_new(facts, "epoch",
-                            json_integer(bz_info_number(bz_reply_text(more), "cluster_my_epoch")));
-        return BIZID_OK;
-    }
-    g_autofree char *directory = g_utf8_make_valid(bz_reply_field(name, "dir"), -1);
-    g_autofree char *address = listed(bz_reply_text(more), "laddr=");
+    const char *const *question = BZ_WORDS("CONFIG", "GET", "dir");
+    g_autoptr(redisReply) reply = NULL;
+    BZ_TRY(bz_network_ask_all(network, primary, &question, 1, &reply, error));
+    g_autofree char *directory = g_utf8_make_valid(bz_reply_field(reply, "dir"), -1);
     json_object_set_new(facts, "node",
                         json_sprintf("%d %s", (int)bz_info_number(info, "tcp_port"), directory));
-    /* An address that is denied matches no other. */
-    json_object_set_new(facts, "address",
-                        json_string(*address ? address : bz_member_text(facts, "run")));
     return BIZID_OK;
 }
 
-static void note_standing(const bz_network *network, bz_endpoint *primary,
-                          const bz_topology *polled, json_t *facts)
+/* In a Cluster it has an id, and counts the failovers of its slots itself. */
+static bizid_status describe_cluster_node(bz_network *network, bz_endpoint *primary, json_t *facts,
+                                          bizid_error *error)
 {
-    bool named = polled && g_ptr_array_find(polled->named, primary, NULL);
-    json_object_set_new(facts, "named", json_boolean(named));
-    if (named && network->address.deployment == BZ_SENTINEL) {
-        json_object_set_new(facts, "sentinel", json_true());
-        json_object_set_new(facts, "epoch", json_integer(polled->epoch));
-    }
-    if (named && polled->owners) {
-        json_object_set(facts, "owners", polled->owners);
-    }
+    const char *const *questions[] = {BZ_WORDS("CLUSTER", "MYID"), BZ_WORDS("CLUSTER", "INFO")};
+    redisReply *replies[2];
+    BZ_TRY(bz_network_ask_all(network, primary, questions, 2, replies, error));
+    g_autoptr(redisReply) name = replies[0];
+    g_autoptr(redisReply) state = replies[1];
+    BZ_TRY(bz_reply_check(name, primary->place, "CLUSTER MYID", error));
+    BZ_TRY(bz_reply_check(state, primary->place, "CLUSTER INFO", error));
+    g_autofree char *id = g_utf8_make_valid(bz_reply_text(name), -1);
+    json_int_t epoch = bz_info_number(bz_reply_text(state), "cluster_my_epoch");
+    json_object_update_new(facts, json_pack("{ss s[s] si sI}", "node", id, "voters", id, "majority",
+                                            1, "epoch", epoch));
+    return BIZID_OK;
+}
+
+static json_t *true_or_absent(bool truth)
+{
+    return truth ? json_true() : NULL;
+}
+
+static json_t *describe_process(const bz_server_info *server, const char *info)
+{
+    uint64_t previous = info_repl_id(info, "master_replid2");
+    return json_pack(
+        "{ss sI so* sb ss ss sb so* so* s{} s{} s{} s{} s{}}", "run", server->run, "pid",
+        (json_int_t)bz_info_number(info, "process_id"), "previous",
+        previous ? bz_script_repl_id(previous) : NULL, "alone",
+        !bz_info_number(info, "repl_backlog_active"), "disk", bz_disk_medium(server->disk),
+        "loaded", bz_info_number(info, "aof_enabled") ? "aof" : "rdb", "strict",
+        server->disk == BZ_DISK_STRICT, "timed", true_or_absent(bz_disk_is_timed(server->disk)),
+        "blind", true_or_absent(bz_disk_is_hidden(server->disk)), "attached", "online", "following",
+        "promoted", "overdue");
 }
 
 bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
@@ -200,18 +232,19 @@ bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
     server->repl_id = info_repl_id(info, "master_replid");
     server->seconds_since_save = bz_info_number(info, "server_time_usec") / G_USEC_PER_SEC -
                                  bz_info_number(info, "rdb_last_save_time");
-    uint64_t previous = info_repl_id(info, "master_replid2");
-    server->facts = json_pack("{ss so* ss ss sb sb sI s{} s{} s{}}", "run", server->run, "previous",
-                              previous ? bz_script_repl_id(previous) : NULL, "disk",
-                              bz_disk_medium(server->disk), "loaded",
-                              bz_info_number(info, "aof_enabled") ? "aof" : "rdb", "strict",
-                              server->disk == BZ_DISK_STRICT, "was_replica",
-                              bz_info_number(info, "total_net_repl_input_bytes") > 0, "uptime_ms",
-                              (json_int_t)(bz_info_number(info, "uptime_in_seconds") - 1) * 1000,
-                              "attached", "online", "promoted");
-    note_standing(network, primary, polled, server->facts);
+    server->save_failed = bz_info_is(info, "rdb_last_bgsave_status", "err") &&
+                          !bz_info_number(info, "rdb_bgsave_in_progress");
+    server->facts = describe_process(server, info);
     probe_replicas(network, info, replica_set, server);
-    return describe_node(network, source, info, server->facts, error);
+    bool in_cluster = network->address.deployment == BZ_CLUSTER;
+    BZ_TRY(in_cluster ? describe_cluster_node(network, source, server->facts, error)
+                      : describe_node(network, source, info, server->facts, error));
+    const char *name = in_cluster ? bz_member_text(server->facts, "node") : primary->place;
+    if (polled && json_object_get(polled->named, name)) {
+        json_object_set_new(server->facts, "named", json_true());
+        json_object_update(server->facts, polled->votes);
+    }
+    return BIZID_OK;
 }
 
 void bz_server_info_clear(bz_server_info *server)

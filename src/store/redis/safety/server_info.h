@@ -28,6 +28,7 @@ typedef struct bz_server_info {
     uint64_t repl_id;
     bz_disk disk;
     int64_t seconds_since_save;
+    bool save_failed;    /* the last snapshot did, and no other has begun */
     json_t *facts;       /* `server` in the scripts */
     GArray *probes;      /* of the replicas that answered */
     json_t *unreachable; /* attached replicas that did not: the reason, by address */

@@ -75,10 +75,19 @@ bizid_status bz_identify(bz_redis *redis, bizid_error *error)
                        redis->store.address, (int)bz_member_number(identity, "format"),
                        BZ_FORMAT_VERSION);
     }
+    uint64_t meant = redis->network.address.id;
     pthread_mutex_lock(&redis->lock);
     const bz_identity known = redis->memory.identity;
+    if (meant && known.id == 0 && bz_identity_from_json(identity).id != meant) {
+        for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+            g_strlcpy(redis->shards[shard].stop_kind, identity ? "other" : "missing",
+                      sizeof redis->shards[shard].stop_kind);
+        }
+        pthread_mutex_unlock(&redis->lock);
+        return bz_explain_stop(redis, &(bz_stop){.kind = identity ? "other" : "missing"}, error);
+    }
     /* Only an operator makes a fresh store, and means it to replace any older one. */
-    bool succeeds = known.id != 0 && bz_member_flag(identity, "fresh") &&
+    bool succeeds = !meant && known.id != 0 && bz_member_flag(identity, "fresh") &&
                     bz_member_number(identity, "created_ms") > known.created_ms;
     if (identity && (known.id == 0 || succeeds)) {
         bz_redis_take_identity(redis, identity);
@@ -101,7 +110,9 @@ static void take_stop(bz_redis *redis, unsigned shard, const json_t *result, new
     const json_t *stop = json_object_get(result, "stop");
     const char *kind = stop ? bz_member_text(stop, "kind") : "missing";
     bizid_error error;
-    bz_explain_stop(redis, kind, bz_member_text(stop, "detail"), &error);
+    bool lost = bz_member_flag(stop, "lost");
+    bz_explain_stop(redis, &(bz_stop){kind, bz_member_text(stop, "detail"), lost}, &error);
+    redis->shards[shard].lost_writes = lost;
     g_strlcpy(redis->shards[shard].stop_kind, kind, sizeof redis->shards[shard].stop_kind);
     if (g_str_equal(kind, "retired") && !redis->shards[shard].successor) {
         redis->shards[shard].successor = g_strdup(bz_member_text(stop, "detail"));
@@ -121,14 +132,14 @@ static void take_repl_id(bz_redis *redis, unsigned shard, uint64_t repl_id, cons
     }
     if (repl_id != seen->repl_id) {
         seen->repl_id = repl_id;
-        seen->count = redis->shards[shard].wanted_count = 0;
+        seen->count = seen->visited = redis->shards[shard].wanted_count = 0;
+        redis->shards[shard].sign_at = 0;
     }
     seen->recovered = recovered;
     seen->generation = (uint64_t)bz_member_number(result, "generation");
     bz_shard_spell_version(redis, shard);
     bz_shard_note_counts(redis, shard, seen, (uint64_t)bz_member_number(result, "count"),
                          (uint64_t)bz_member_number(result, "confirmed"));
-    redis->memory.checked_ms = bz_member_number(result, "now_ms");
     redis->memory.looked_ms = g_get_real_time() / 1000;
 }
 
@@ -177,6 +188,7 @@ void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round 
 {
     news told = {0};
     bz_primary_state *state_then = &primary->last;
+    bool in_order = state_then->at_ms != 0;
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const json_t *result = round->results[shard];
@@ -204,9 +216,11 @@ void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round 
         }
         if (!state_then->running[shard]) {
             redis->shards[shard].urgency = BZ_UNHURRIED;
+            in_order = false;
         }
         redis->shards[shard].checked_at = since;
     }
+    redis->memory.checked_ms = in_order ? state_then->at_ms : redis->memory.checked_ms;
     pthread_mutex_unlock(&redis->lock);
     tell(redis, &told);
 }

@@ -3,8 +3,17 @@
 
 #include "store/redis/state.h"
 
-/* What happened, and the command to run, for a kind of stop that the scripts name. */
-void bz_explain_stop(const bz_redis *redis, const char *kind, const char *detail,
-                     bizid_error *error);
+/* As the scripts name it. */
+typedef struct bz_stop {
+    const char *kind;
+    const char *detail;
+    bool lost; /* some host was told of a write that the shard lacks */
+} bz_stop;
+
+/* What happened, and the command to run. Gives BIZID_STOPPED. */
+bizid_status bz_explain_stop(const bz_redis *redis, const bz_stop *stop, bizid_error *error);
+
+/* Whether planned work that lost nothing can have caused it. */
+bool bz_stop_may_be_intact(const bz_stop *stop);
 
 #endif

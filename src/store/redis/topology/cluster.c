@@ -47,15 +47,21 @@ static void read_slots(char *const *fields, bz_endpoint *node, const unsigned *s
             }
         }
         bz_add_endpoint(view->owners, node);
-        json_object_set_new(view->owner_ids, fields[ID], json_true());
     }
+}
+
+static bool has(GPtrArray *endpoints, const bz_endpoint *endpoint)
+{
+    return g_ptr_array_find(endpoints, endpoint, NULL);
 }
 
 bz_cluster_view *bz_cluster_view_parse(bz_network *network, bz_endpoint *asked, const char *nodes)
 {
     bz_cluster_view *view = g_new(bz_cluster_view, 1);
-    *view = (bz_cluster_view){
-        .owners = g_ptr_array_new(), .healthy = g_ptr_array_new(), .owner_ids = json_object()};
+    *view = (bz_cluster_view){.owners = g_ptr_array_new(),
+                              .healthy = g_ptr_array_new(),
+                              .healthy_ids = json_object(),
+                              .ids = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     unsigned slots[BZ_REDIS_SHARDS];
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         slots[shard] = slot_of(shard);
@@ -77,6 +83,9 @@ bz_cluster_view *bz_cluster_view_parse(bz_network *network, bz_endpoint *asked, 
             read_slots(fields, node, slots, view);
             if (!g_strv_contains(flag_list, "fail")) {
                 g_ptr_array_add(view->healthy, node);
+                g_hash_table_insert(view->ids, node, g_strdup(fields[ID]));
+                json_object_set_new(view->healthy_ids, fields[ID],
+                                    json_boolean(has(view->owners, node)));
             }
         }
     }
@@ -88,13 +97,9 @@ void bz_cluster_view_free(void *view)
     bz_cluster_view *freed = view;
     g_ptr_array_unref(freed->owners);
     g_ptr_array_unref(freed->healthy);
-    json_decref(freed->owner_ids);
+    json_decref(freed->healthy_ids);
+    g_hash_table_unref(freed->ids);
     g_free(freed);
-}
-
-static bool has(GPtrArray *endpoints, const bz_endpoint *endpoint)
-{
-    return g_ptr_array_find(endpoints, endpoint, NULL);
 }
 
 static const bz_cluster_view *view_from(const GPtrArray *views, const bz_endpoint *node)
@@ -161,12 +166,15 @@ bizid_status bz_cluster_discover(bz_network *network, bool poll_all, bz_topology
         }
         topology->primaries[shard] = best->primaries[shard];
     }
+    /* By id, since a redirection may give a node's IP address where this gives its host name. */
     for (guint index = 0; index < best->healthy->len; index++) {
-        if (majority_names(views, best, best->healthy->pdata[index])) {
-            g_ptr_array_add(topology->named, best->healthy->pdata[index]);
+        bz_endpoint *node = best->healthy->pdata[index];
+        if (majority_names(views, best, node)) {
+            g_ptr_array_add(topology->others, node);
+            json_object_set_new(topology->named, g_hash_table_lookup(best->ids, node), json_true());
         }
     }
-    topology->owners = json_incref(best->owner_ids);
+    json_object_set(topology->votes, "owners", best->healthy_ids);
     bz_error_set(&topology->doubt, BIZID_UNAVAILABLE,
                  "no majority of the Cluster's primaries names it");
     return BIZID_OK;

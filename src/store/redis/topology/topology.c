@@ -59,14 +59,15 @@ static bizid_status standalone_discover(bz_network *network, bz_topology *topolo
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         topology->primaries[shard] = only;
     }
-    g_ptr_array_add(topology->named, only);
+    json_object_set_new_nocheck(topology->named, only->place, json_true());
     return BIZID_OK;
 }
 
 bizid_status bz_topology_discover(bz_network *network, bool poll_all, bz_topology *topology,
                                   bizid_error *error)
 {
-    *topology = (bz_topology){.named = g_ptr_array_new()};
+    *topology =
+        (bz_topology){.named = json_object(), .others = g_ptr_array_new(), .votes = json_object()};
     switch (network->address.deployment) {
     case BZ_SENTINEL:
         return bz_sentinel_discover(network, poll_all, topology, error);
@@ -79,10 +80,9 @@ bizid_status bz_topology_discover(bz_network *network, bool poll_all, bz_topolog
 
 void bz_topology_clear(bz_topology *topology)
 {
-    if (topology->named) {
-        g_ptr_array_unref(topology->named);
-    }
-    json_decref(topology->owners);
+    g_clear_pointer(&topology->others, g_ptr_array_unref);
+    json_decref(topology->named);
+    json_decref(topology->votes);
     *topology = (bz_topology){0};
 }
 

@@ -19,9 +19,9 @@ void bz_shard_key(unsigned shard, char key[BZ_SHARD_KEY_SIZE]);
 
 typedef struct bz_topology {
     bz_endpoint *primaries[BZ_REDIS_SHARDS];
-    GPtrArray *named;  /* the endpoints that a majority names as primaries */
-    int64_t epoch;     /* Sentinel's config-epoch */
-    json_t *owners;    /* Cluster: the ids of nodes that have slots, as an object's keys */
+    json_t *named; /* as keys, those that a majority names as primaries: Cluster ids, or places */
+    GPtrArray *others; /* a Cluster's named primaries, whether or not they hold a shard */
+    json_t *votes;     /* what Sentinel or the Cluster adds to `server` in the scripts */
     bizid_error doubt; /* why the primary may not be named */
 } bz_topology;
 
@@ -49,9 +49,10 @@ void bz_add_endpoint(GPtrArray *endpoints, bz_endpoint *endpoint);
 /* One node's reply to CLUSTER NODES. */
 typedef struct bz_cluster_view {
     bz_endpoint *primaries[BZ_REDIS_SHARDS];
-    GPtrArray *owners;  /* primaries that have slots */
-    GPtrArray *healthy; /* primaries that have not failed, with slots or not */
-    json_t *owner_ids;
+    GPtrArray *owners;   /* primaries that have slots */
+    GPtrArray *healthy;  /* primaries that have not failed, with slots or not */
+    json_t *healthy_ids; /* the same by Cluster id, each with whether it has slots */
+    GHashTable *ids;     /* of those, by endpoint */
     bz_endpoint *myself;
     int64_t epoch; /* the highest that it knows */
 } bz_cluster_view;
