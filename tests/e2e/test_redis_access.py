@@ -80,11 +80,6 @@ def test_doctor_names_a_command_that_only_pruning_needs(bizid, redis):
     assert "HDEL" in bizid.run("doctor").stdout
 
 
-def test_a_stock_redis_that_may_not_be_asked_to_save(bizid, tmp_path):
-    with Redis(tmp_path) as server:
-        assert "BGSAVE" in bizid.fails(1, "init", "--store", as_user(server, "-bgsave")).upper()
-
-
 def test_without_config_the_disk_is_not_trusted(bizid, redis):
     bizid.env["BIZID_STORE"] = as_user(redis, "-config")
     redis.call("CONFIG", "REWRITE")

@@ -73,3 +73,9 @@ def wait_for_numbers(world: World, hosts: list) -> None:
     now = time.monotonic()
     wait_until(lambda: world.stops() or all(any(call.ok for call in host.since(now))
                                             for host in hosts), f"numbers from {hosts}")
+
+
+def wait_until_enrolled(world: World, replica: Redis) -> None:
+    """Does as the runbook says before a planned failover."""
+    wait_until(lambda: f"{replica.address} holds every ceiling" in " ".join(
+        world.machine.run("doctor").stdout.split()), f"{replica.address} to be ready", interval=0.5)

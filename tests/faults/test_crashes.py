@@ -4,7 +4,7 @@ import time
 import pytest
 from harness import Redis, wait_until
 
-from .disk import PowerCutRedis
+from .machine import BentRedis
 from .hosts import THREADS
 from .world import EXIT_UNAVAILABLE
 
@@ -35,7 +35,7 @@ def test_kill_with_stock_snapshots(world, tmp_path):
 
 @pytest.mark.quick
 def test_power_cut_truncates_an_everysec_log(world, tmp_path):
-    server = world.start(PowerCutRedis(tmp_path, {"appendfsync": "everysec"}))
+    server = world.start(BentRedis(tmp_path, {"appendfsync": "everysec"}))
     world.surge()
     world.run_for(2)
     wait_until(lambda: server.unsynced_bytes() < 500, "a sync", interval=0.005)
@@ -46,7 +46,7 @@ def test_power_cut_truncates_an_everysec_log(world, tmp_path):
 
 
 def test_power_cut_with_appendfsync_no(world, tmp_path):
-    server = world.start(PowerCutRedis(tmp_path, {"appendfsync": "no"}))
+    server = world.start(BentRedis(tmp_path, {"appendfsync": "no"}))
     world.surge()
     world.run_for(2)
     assert server.cut_power() > 0
@@ -56,7 +56,7 @@ def test_power_cut_with_appendfsync_no(world, tmp_path):
 
 @pytest.mark.quick
 def test_power_cut_with_always_skips_nothing(world, tmp_path):
-    server = world.start(PowerCutRedis(tmp_path, {"appendfsync": "always"}))
+    server = world.start(BentRedis(tmp_path, {"appendfsync": "always"}))
     world.surge()
     world.run_for(1)
     world.set(batch=0)
@@ -69,7 +69,7 @@ def test_power_cut_with_always_skips_nothing(world, tmp_path):
 
 
 def test_power_cut_with_always_skips_only_calls_in_flight(world, tmp_path):
-    server = world.start(PowerCutRedis(tmp_path, {"appendfsync": "always"}))
+    server = world.start(BentRedis(tmp_path, {"appendfsync": "always"}))
     world.surge()
     world.run_for(1)
     in_flight = THREADS * len(world.running("order"))
@@ -80,7 +80,7 @@ def test_power_cut_with_always_skips_only_calls_in_flight(world, tmp_path):
 
 
 def test_power_cut_with_always_during_a_snapshot(world, tmp_path):
-    server = world.start(PowerCutRedis(
+    server = world.start(BentRedis(
         tmp_path, {"appendfsync": "always", "no-appendfsync-on-rewrite": "yes"}))
     slow_down_snapshots(server)
     wait_until(lambda: server.call("BGSAVE"), "a snapshot to begin")

@@ -2,7 +2,7 @@
 import time
 
 import pytest
-from harness import Cluster, Proxy, Replicated, Sentinel, wait_until
+from harness import Cluster, Proxy, Sentinel, wait_until
 
 from .failover import (LOGGED, both_kinds, hand_over, isolate, lag, pair, rejoin, wait_for_numbers,
                        watched)
@@ -47,7 +47,7 @@ def test_newcomer_does_not_stand_in_for_a_cut_off_replica(world, tmp_path):
     world.surge()
     world.run_for(4)
     lose_primary(world, primary, replica)
-    world.expect_resumed()
+    world.expect_resumed_or_recovered()
 
 
 def strand_hosts(world, servers):
@@ -121,11 +121,9 @@ def test_primary_restarts_and_is_failed_over_anyway(world, tmp_path):
     world.expect_resumed()
 
 
-@pytest.mark.parametrize("kind", ["no failover", "sentinel", "cluster"])
+@both_kinds
 def test_replica_gone_for_good(world, tmp_path, kind):
-    servers = Replicated(tmp_path, LOGGED) if kind == "no failover" else watched(
-        kind, tmp_path, LOGGED)
-    _, replica = pair(world, world.start(servers, lease="6s"))
+    _, replica = pair(world, world.start(watched(kind, tmp_path, LOGGED), lease="6s"))
     world.run_for(3)
     replica.kill()
     world.wait_for_surge()

@@ -5,7 +5,7 @@ import random
 import pytest
 from harness import Sentinel
 
-from .disk import PowerCutRedis
+from .machine import BentRedis
 from .failover import LOGGED, wait_for_numbers
 
 
@@ -62,7 +62,7 @@ def test_gapless_through_power_cuts(world, tmp_path, sync):
         server.start()
         wait_for_numbers(world, world.hosts[:1])
 
-    server = world.create(PowerCutRedis(tmp_path, {"appendfsync": sync}))
+    server = world.create(BentRedis(tmp_path, {"appendfsync": sync}))
     start_hosts(world)
     world.start_plain_clients()
     kill_at_random(world, 20, cut_power)

@@ -53,18 +53,27 @@ class World:
     def use_store(self, url: str) -> None:
         """Commands are run from a machine that remembers nothing yet."""
         self.url = url
-        self.machine = Command(tempfile.mkdtemp(prefix="machine-", dir=self.directory))
-        self.machine.env["BIZID_STORE"] = url
+        self.machine = self.new_machine()
+
+    def new_machine(self, url: str = "") -> Command:
+        machine = Command(tempfile.mkdtemp(prefix="machine-", dir=self.directory))
+        machine.env["BIZID_STORE"] = url or self.url
+        return machine
 
     def operate(self, *arguments: str, stdin: str = "") -> list[str]:
         """An operator's command. It must succeed, but may take its time on a busy machine."""
         return self.machine(*arguments, "--timeout", "60s", "--retries", "30", input=stdin)
 
-    def start(self, servers: Servers, lease: str = "") -> Servers:
-        """The same, and returns once the usual hosts and the plain clients are all issuing."""
+    def define(self, servers: Servers, lease: str = "") -> Servers:
+        """Creates the store and the usual series, for commands alone."""
         self.create(servers, lease)
         for name, definition in SERIES.items():
             self.operate("series", "add", name, *definition)
+        return servers
+
+    def start(self, servers: Servers, lease: str = "") -> Servers:
+        """The same, and returns once the usual hosts and the plain clients are all issuing."""
+        self.define(servers, lease)
         for series in ("order", "order", "parcel", "parcel", "bulk"):
             self.add_host(series)
         self.wait_until_issuing()
@@ -158,6 +167,11 @@ class World:
         self.last_message = done.stderr
         return done.returncode
 
+    def draw(self, count: int = 1) -> None:
+        """Takes orders with a command, which must succeed."""
+        status = self.one_shot("order", "shop=S00", "-n", str(count), "--timeout", "30s")
+        assert status == 0, self.last_message
+
     # ---- Verdicts ----
 
     def calls(self) -> list[Call]:
@@ -221,11 +235,36 @@ class World:
         assert "bizid recover" in message
         self.run_for(1)
         self.check_no_duplicate()
-        self.operate("recover", "-", stdin="".join(
-            f"{call.last}\n" for call in self.calls() if call.ok))
+        self.recover()
         self.wait_until_issuing()
         assert not (message := self._stop_message()), f"still stopped: {message}"
         self._finish("stopped, recovered")
+
+    def recover(self, *options: str) -> None:
+        """Recovers from a list of all that was issued."""
+        issued = [call.last for call in self.calls() if call.ok]
+        used = {_BY_PREFIX.get(number[:2]) for number in issued}
+        defined = {each["name"] for each in json.loads(
+            self.machine.run("status", "--json").stdout or '{"series": []}')["series"]}
+        unused = [f"--unused={name}" for name in SERIES if name in defined - used]
+        self.operate("recover", *unused, *options, "-", stdin="\n".join(issued))
+
+    def expect_stopped(self) -> None:
+        """A machine that remembers nothing is refused, and a list brings the store back."""
+        self.use_store(self.url)
+        wait_until(lambda: self.one_shot() != EXIT_UNAVAILABLE, "an answer", interval=0.5)
+        assert "has stopped" in self.last_message
+        self.expect_resumed_or_recovered()
+        assert self.outcome == "stopped, recovered"
+
+    def expect_intact(self) -> None:
+        """The store has stopped or waits, and does as its message says with no list."""
+        assert self.one_shot("bulk", "shop=S00", "-n", "5000") != 0
+        assert "bizid recover --intact" in self.last_message
+        self.operate("recover", "--intact")
+        self.draw(1500)
+        self.wait_until_issuing()
+        self._finish("recovered intact")
 
     def _stop_message(self) -> str:
         """Asks about every shard, since hosts meet only those that they use."""

@@ -53,6 +53,19 @@ class Cluster(Group):
                             "cluster-announce-bus-port": self.buses[node].port})
             node.call("CONFIG", "REWRITE")
 
+    def add_primary(self) -> Redis:
+        """One with no slots."""
+        self._add_member()
+        self._introduce()
+        self.wait_until_ok()
+        return self.nodes[-1]
+
+    def recreate(self, node: Redis, settings: Settings) -> Redis:
+        bus_port = free_port()
+        new = super().recreate(node, {"cluster-port": bus_port, **settings})
+        self.ids[new], self._bus_ports[new] = self.ids.pop(node), bus_port
+        return new
+
     def _introduce(self) -> None:
         for index, node in enumerate(self.nodes):
             for other in self.nodes[:index]:

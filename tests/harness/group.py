@@ -37,5 +37,14 @@ class Group:
         self.nodes.append(node)
         return node
 
+    def recreate(self, node: Redis, settings: Settings) -> Redis:
+        """Replaces a node as a pod is replaced: the same volume, at a new address."""
+        place = self.nodes.index(node)
+        node.stop()
+        node.close()
+        self._add_node({"dir": f'"{node.volume}"', **settings}).volume = node.volume
+        self.nodes[place] = self.nodes.pop()
+        return self.nodes[place]
+
     def _tls_query(self) -> str:
         return f"?tls=true&ca={self.tls.ca}" if self.tls else ""

@@ -27,6 +27,12 @@ class Replicated(Group):
 
 
 class _SentinelProcess(Redis):
+    first_config = ""
+
+    def start(self) -> None:
+        self.first_config = self.first_config or self.config.read_text()
+        super().start()
+
     def _command(self) -> list[str]:
         return [*super()._command(), "--sentinel"]
 
@@ -61,6 +67,11 @@ class Sentinel(Replicated):
         for sentinel in self.sentinels:
             sentinel.close()
         super().close()
+
+    def forget(self, sentinel: Redis) -> None:
+        """Gives a stopped Sentinel its first configuration again, as a new container has."""
+        assert isinstance(sentinel, _SentinelProcess)
+        sentinel.config.write_text(sentinel.first_config)
 
     def view(self, sentinel: Redis) -> dict[str, str]:
         """What one Sentinel believes of the primary."""

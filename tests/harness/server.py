@@ -3,7 +3,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Optional
+from typing import Any, Mapping, Optional, Sequence
 
 import redis
 
@@ -41,13 +41,16 @@ class Redis:
 
     With `proxied`, everyone else reaches it through `proxy`, and it announces that address.
     With `tls` it speaks only TLS, and asks for no client certificate unless `settings` do.
+    `under` is a wrapper for its command, such as env.
     """
 
     def __init__(self, parent: Path, settings: Optional[Settings] = None, *,
                  password: Optional[str] = None, tls: Optional[Certificates] = None,
-                 proxied: bool = False) -> None:
+                 proxied: bool = False, under: Sequence[str] = ()) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="redis-", dir=parent))
+        self.volume = self.directory  # where its data is
         self.password = password
+        self.under = under
         self.tls = tls
         self.own_port = free_port()
         self._proxy = Proxy(self.own_port) if proxied else None
@@ -95,7 +98,7 @@ class Redis:
         return f"listening-port\r\n${len(str(self.port))}\r\n{self.port}\r\n".encode()
 
     def _command(self) -> list[str]:
-        return [redis_program(), str(self.config)]
+        return [*self.under, redis_program(), str(self.config)]
 
     def start(self) -> None:
         """Starts it again, on the same port and files, and waits until it has loaded them."""

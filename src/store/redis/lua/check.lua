@@ -63,7 +63,9 @@ end
 -- Sentinel has counted only one failover, none was.
 local function judge_promoted(shard, set, leases, server)
     local replica = set.replicas[server.run]
-    if not replica.ready and not (replica.saved and Witness.saw_one_failover(set, server)) then
+    if next(set.addresses) and not server.listed then
+        return nil, 'unwitnessed' -- this host has gone round the Sentinels
+    elseif not replica.ready and not (replica.saved and Witness.saw_one_failover(set, server)) then
         return nil, 'stranger'
     elseif server.previous ~= shard.repl_id then
         return nil, 'resynced'

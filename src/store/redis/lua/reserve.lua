@@ -119,8 +119,8 @@ local function issue_under_ceiling(shard, counter, ask, first, wanted, wishes)
     end
     if counter.confirmed < counter.written then
         -- An eighth of the headroom is about two minutes: too little to wait for a cheap moment.
-        wishes = wishes + (minus(counter.confirmed, after) < counter.room / 8 and CONFIRM_NOW
-                               or CONFIRM_SOON)
+        local is_short = minus(counter.confirmed, after) < math.max(math.floor(counter.room / 8), 1)
+        wishes = wishes + (is_short and CONFIRM_NOW or CONFIRM_SOON)
     end
     return reply(shard, ISSUED, first, amount, 0, wishes)
 end

@@ -1,4 +1,4 @@
-"""Power cuts. A killed process leaves its unsynced writes with the kernel; a power cut does not."""
+"""Redis on a machine that misbehaves: its power, its disk or its clock."""
 import os
 import subprocess
 import sys
@@ -7,17 +7,25 @@ from pathlib import Path
 from harness import Redis, Settings
 
 
-class PowerCutRedis(Redis):
-    """A server with an append-only log whose syncs are watched."""
+def preload(parent: Path) -> str:
+    """Builds bend_machine.c, and gives the setting that loads it."""
+    library = parent / "bend_machine.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", str(library),
+                    str(Path(__file__).with_name("bend_machine.c"))], check=True)
+    return f"LD_PRELOAD={library}"
+
+
+def bend(server: Redis, setting: str, number: int) -> None:
+    (server.volume / "next-setting").symlink_to(str(number))
+    (server.volume / "next-setting").replace(server.volume / setting)
+
+
+class BentRedis(Redis):
+    """A server whose syncs are watched; by default, with an append-only log. A killed process
+    leaves its unsynced writes with the kernel, and a power cut does not."""
 
     def __init__(self, parent: Path, settings: Settings) -> None:
-        self._watcher = parent / "record_syncs.so"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", str(self._watcher),
-                        str(Path(__file__).with_name("record_syncs.c"))], check=True)
-        super().__init__(parent, {"appendonly": "yes", **settings})
-
-    def _command(self) -> list[str]:
-        return ["env", f"LD_PRELOAD={self._watcher}", *super()._command()]
+        super().__init__(parent, {"appendonly": "yes", **settings}, under=["env", preload(parent)])
 
     def _logs(self) -> dict[Path, int]:
         """Each log, with its length at its last sync."""
