@@ -30,12 +30,15 @@ static void write_definition(GKeyFile *file, const char *group, const bz_definit
     }
 }
 
-/* What makes a definition matter to a recovery: how it prints, and whether it hands out blocks. */
+/* What makes a definition matter to a recovery: how it prints, whether it hands out blocks, and
+ * which INCR keys are its counters. */
 static char *trace_of(const bz_definition *definition)
 {
     const bz_settings *settings = &definition->settings;
-    return g_strdup_printf("%s %d %" G_GUINT64_FORMAT " %s", definition->name, settings->mode,
-                           settings->block, definition->facts ? definition->facts->canonical : "");
+    const char *pattern = settings->given[BZ_OPTION_INCR_MATCH];
+    return g_strdup_printf("%s %d %" G_GUINT64_FORMAT " %s %s", definition->name, settings->mode,
+                           settings->block, definition->facts ? definition->facts->canonical : "",
+                           pattern ? pattern : "");
 }
 
 static void write_former(GKeyFile *file, const GPtrArray *history, GHashTable *traces)

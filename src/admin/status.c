@@ -1,6 +1,7 @@
 #include "admin/status.h"
 
 #include "admin/groups.h"
+#include "admin/key_census.h"
 #include "admin/records.h"
 #include "admin/report.h"
 #include "base/clock.h"
@@ -34,6 +35,7 @@ typedef struct census {
     GPtrArray *owners;
     size_t limit;
     int64_t now_ms;
+    bz_key_census *keys; /* NULL for a report on one series */
 } census;
 
 static void clear_row(void *data)
@@ -97,6 +99,9 @@ static bool count_counter(void *context, const bz_record *record)
 {
     census *all = context;
     const bz_counter *counter = &record->counter;
+    if (all->keys) {
+        bz_key_census_add(all->keys, counter);
+    }
     bz_counter_owners(all->groups, counter, all->owners);
     for (guint i = 0; i < all->owners->len; i++) {
         listing *list = g_hash_table_lookup(all->listings, all->owners->pdata[i]);
@@ -195,7 +200,7 @@ static json_t *describe_series(const bz_definition *definition, const census *al
 }
 
 static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definitions, size_t limit,
-                                json_t *series, bizid_error *error)
+                                bz_key_census *keys, json_t *series, bizid_error *error)
 {
     g_autoptr(GHashTable) groups = bz_index_by_group(definitions);
     g_autoptr(GHashTable) listings = g_hash_table_new_full(NULL, NULL, NULL, free_listing);
@@ -206,9 +211,9 @@ static bizid_status take_census(bz_runtime *runtime, const GPtrArray *definition
         g_array_set_clear_func(list->rows, clear_row);
         g_hash_table_insert(listings, definitions->pdata[i], list);
     }
-    census all = {groups, listings, owners, limit, bz_now_ms(&runtime->store->options)};
+    census all = {groups, listings, owners, limit, bz_now_ms(&runtime->store->options), keys};
     bz_scan stored = {BZ_RECORD_COUNTER, .visit = count_counter, .context = &all};
-    if (definitions->len == 1) {
+    if (!keys) {
         stored.groups = ((const bz_definition *)definitions->pdata[0])->groups;
     }
     BZ_TRY(bz_read_records(runtime, stored, error));
@@ -255,11 +260,15 @@ bizid_status bz_status(bizid_store *store, const char *series_name, size_t limit
     g_autoptr(bz_catalog) remains =
         read == BIZID_STOPPED ? bz_catalog_new(assessment.entries, assessment.secret) : NULL;
     g_autoptr(GPtrArray) definitions = g_ptr_array_new();
-    BZ_TRY(choose_series(remains ? remains : store->catalog, series_name, definitions, error));
+    bz_catalog *catalog = remains ? remains : store->catalog;
+    g_auto(bz_key_census) keys = {.limit = limit};
+    BZ_TRY(series_name ? BIZID_OK : bz_catalog_routes(catalog, &keys.routes, error));
+    BZ_TRY(choose_series(catalog, series_name, definitions, error));
     json_auto_t *series = json_array();
-    BZ_TRY(take_census(runtime, definitions, limit, series, error));
-    *report = json_pack("{so sO}", "store", describe_store(runtime->backend, &assessment.damage),
-                        "series", series);
+    BZ_TRY(take_census(runtime, definitions, limit, series_name ? NULL : &keys, series, error));
+    *report =
+        json_pack("{so sO so*}", "store", describe_store(runtime->backend, &assessment.damage),
+                  "series", series, "incr_keys", series_name ? NULL : bz_key_census_report(&keys));
     return BIZID_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "base/typed.h"
@@ -23,8 +24,13 @@ struct bz_catalog {
     GHashTable *handles; /* series by name */
     bizid_series *newest;
     uint8_t secret[BZ_SECRET_SIZE];
-    unsigned replacements; /* heard of */
-    unsigned loaded;       /* how many of those the log follows */
+    unsigned replacements;             /* heard of */
+    unsigned loaded;                   /* how many of those the log follows */
+    unsigned changes;                  /* to the log */
+    _Atomic(const bz_routes *) routes; /* NULL from a change until they are next needed */
+    GPtrArray *owned_routes;
+    _Atomic int64_t read_at;
+    _Atomic int64_t doubted_at;
 };
 
 static entry *entry_new(char *line)
@@ -67,9 +73,16 @@ static void forget_definition(bizid_series *series)
     }
 }
 
+static void note_change(bz_catalog *catalog)
+{
+    catalog->changes++;
+    catalog->routes = NULL;
+}
+
 static void append_entry(bz_catalog *catalog, char *line)
 {
     entry *added = entry_new(line);
+    note_change(catalog);
     g_ptr_array_add(catalog->owned, added);
     g_ptr_array_add(catalog->log, added);
     g_hash_table_insert(catalog->latest, added->name, added);
@@ -78,6 +91,7 @@ static void append_entry(bz_catalog *catalog, char *line)
 
 static void start_again(bz_catalog *catalog)
 {
+    note_change(catalog);
     g_ptr_array_set_size(catalog->log, 0);
     g_hash_table_remove_all(catalog->latest);
     for (bizid_series *series = catalog->newest; series; series = series->older) {
@@ -91,6 +105,7 @@ bz_catalog *bz_catalog_new(const GPtrArray *entries, const uint8_t *secret)
     bz_fork_lock_init(&catalog->lock);
     catalog->log = g_ptr_array_new();
     catalog->owned = g_ptr_array_new_with_free_func(entry_free);
+    catalog->owned_routes = g_ptr_array_new_with_free_func((GDestroyNotify)bz_routes_free);
     catalog->latest = g_hash_table_new(g_str_hash, g_str_equal);
     catalog->handles = g_hash_table_new(g_str_hash, g_str_equal);
     if (secret) {
@@ -116,6 +131,7 @@ void bz_catalog_free(bz_catalog *catalog)
     g_hash_table_unref(catalog->handles);
     g_hash_table_unref(catalog->latest);
     g_ptr_array_unref(catalog->log);
+    g_ptr_array_unref(catalog->owned_routes);
     g_ptr_array_unref(catalog->owned);
     bz_fork_lock_destroy(&catalog->lock);
     g_free(catalog);
@@ -143,6 +159,7 @@ static bool merge_lines(bz_catalog *catalog, unsigned replacements, size_t since
 bizid_status bz_catalog_read(bz_catalog *catalog, bz_store *backend, bizid_error *error)
 {
     for (bool merged = false; !merged;) {
+        int64_t began = bz_uptime_us();
         bz_fork_lock_take(&catalog->lock);
         unsigned replacements = catalog->replacements;
         size_t since = catalog->loaded == replacements ? catalog->log->len : 0;
@@ -154,6 +171,9 @@ bizid_status bz_catalog_read(bz_catalog *catalog, bz_store *backend, bizid_error
 
         bz_fork_lock_take(&catalog->lock);
         merged = merge_lines(catalog, replacements, since, lines, secret);
+        if (merged && began > catalog->read_at) {
+            catalog->read_at = began;
+        }
         bz_fork_lock_release(&catalog->lock);
     }
     return BIZID_OK;
@@ -163,7 +183,19 @@ void bz_catalog_invalidate(bz_catalog *catalog)
 {
     bz_fork_lock_take(&catalog->lock);
     catalog->replacements++;
+    bz_catalog_doubt(catalog);
     bz_fork_lock_release(&catalog->lock);
+}
+
+int64_t bz_catalog_as_of(bz_catalog *catalog)
+{
+    int64_t read_at = catalog->read_at;
+    return read_at > catalog->doubted_at ? read_at : 0;
+}
+
+void bz_catalog_doubt(bz_catalog *catalog)
+{
+    catalog->doubted_at = bz_uptime_us();
 }
 
 void bz_catalog_secret(bz_catalog *catalog, uint8_t secret[BZ_SECRET_SIZE])
@@ -314,6 +346,54 @@ int64_t bz_catalog_property(bz_catalog *catalog, const char *name)
 char *bz_property_entry(const char *name, int64_t value)
 {
     return g_strdup_printf("%c%s\t%" G_GINT64_FORMAT, BZ_PROPERTY_MARK, name, value);
+}
+
+/* Compiles only the definitions that can matter. */
+static bizid_status add_routes(bz_catalog *catalog, const GPtrArray *log, bz_routes *routes,
+                               bizid_error *error)
+{
+    for (guint i = 0; i < log->len; i++) {
+        entry *stored = log->pdata[i];
+        if (is_property(stored) && g_str_equal(stored->name + 1, BZ_INCR_MOVED)) {
+            routes->moved = g_ascii_strtoull(stored->json, NULL, 10);
+        } else if (is_property(stored) && g_str_equal(stored->name + 1, BZ_INCR_STOPPED)) {
+            routes->stopped = g_ascii_strtoll(stored->json, NULL, 10) != 0;
+        } else if (is_definition(stored) &&
+                   (strstr(stored->json, bz_option_name(BZ_OPTION_INCR_MATCH)) ||
+                    bz_routes_lead_to(routes, 0, stored->name))) {
+            BZ_TRY(compile_entry(catalog, stored, error));
+            bz_routes_add(routes, stored->definition);
+        }
+    }
+    routes->catalog_length = log->len;
+    return BIZID_OK;
+}
+
+bizid_status bz_catalog_routes(bz_catalog *catalog, const bz_routes **routes, bizid_error *error)
+{
+    *routes = catalog->routes;
+    if (*routes) {
+        return BIZID_OK;
+    }
+    bz_fork_lock_take(&catalog->lock);
+    g_autoptr(GPtrArray) log = g_ptr_array_copy(catalog->log, NULL, NULL);
+    unsigned changes = catalog->changes;
+    bz_fork_lock_release(&catalog->lock);
+    bz_routes *built = g_new0(bz_routes, 1);
+    bizid_status status = add_routes(catalog, log, built, error);
+    if (status != BIZID_OK) {
+        bz_routes_free(built);
+        return status;
+    }
+    *routes = built;
+    bz_fork_lock_take(&catalog->lock);
+    /* If the log changed meanwhile, they serve this call alone. */
+    if (changes == catalog->changes) {
+        catalog->routes = built;
+    }
+    g_ptr_array_add(catalog->owned_routes, built);
+    bz_fork_lock_release(&catalog->lock);
+    return BIZID_OK;
 }
 
 static bizid_series *add_handle(bz_catalog *catalog, bizid_store *store, const char *name)

@@ -3,7 +3,7 @@
 #ifndef BZ_CATALOG_CATALOG_H
 #define BZ_CATALOG_CATALOG_H
 
-#include "catalog/definition.h"
+#include "catalog/routes.h"
 
 typedef struct bz_catalog bz_catalog;
 
@@ -27,6 +27,13 @@ bizid_status bz_catalog_read(bz_catalog *catalog, bz_store *backend, bizid_error
 /* Makes the next read start from the beginning. */
 void bz_catalog_invalidate(bz_catalog *catalog);
 
+/* When the last successful read began, by bz_uptime_us(): the copy has all that was stored by then.
+ * 0 if it has been invalidated or doubted since. */
+int64_t bz_catalog_as_of(bz_catalog *catalog);
+
+/* Says that the store has stopped or been recovered, which may have changed a property. */
+void bz_catalog_doubt(bz_catalog *catalog);
+
 void bz_catalog_secret(bz_catalog *catalog, uint8_t secret[BZ_SECRET_SIZE]);
 
 /* BIZID_NOT_FOUND, with any near name, unless the name is defined now. */
@@ -47,6 +54,9 @@ int64_t bz_catalog_property(bz_catalog *catalog, const char *name);
 
 /* The entry that sets one, for g_free(). */
 char *bz_property_entry(const char *name, int64_t value);
+
+/* The routes of INCR keys. They last as long as the catalog, and are worked out once a change. */
+bizid_status bz_catalog_routes(bz_catalog *catalog, const bz_routes **routes, bizid_error *error);
 
 /* The handle of a name that is defined now, or NULL. It is made on first use, for `store`. */
 bizid_series *bz_catalog_series(bz_catalog *catalog, bizid_store *store, const char *name);

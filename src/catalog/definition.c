@@ -47,6 +47,24 @@ static bizid_status add_zone(bz_definition *definition, bizid_error *error)
     return status;
 }
 
+/* Why an INCR key could not be one of its counters, or NULL. */
+static const char *incr_obstacle(const bz_definition *definition)
+{
+    const bz_settings *settings = &definition->settings;
+    if (settings->mode == BZ_GAPLESS) {
+        return "is gapless, since INCR has no request key";
+    }
+    if (definition->facts->scrambled) {
+        return "scrambles its serials, since INCR gives a plain count";
+    }
+    if (settings->printing.per) {
+        return "has --per, since a key does not tell that parameter";
+    }
+    return settings->printing.allow_repeats
+               ? "has --allow-repeats, since a key might not tell its period"
+               : NULL;
+}
+
 static bizid_status add_template(bz_definition *definition, const char *text, compiler *compile,
                                  const uint8_t *secret, bizid_error *error)
 {
@@ -58,6 +76,11 @@ static bizid_status add_template(bz_definition *definition, const char *text, co
                        "the start %" PRIu64 " does not fit the serial, which ends at %" PRIu64
                        "; lower it, or widen the serial",
                        settings->start, facts->end - 1);
+    }
+    if (settings->given[BZ_OPTION_INCR_MATCH] && incr_obstacle(definition)) {
+        return bz_fail(error, BIZID_INVALID,
+                       "the option incr-match does not apply to a series that %s; leave it out",
+                       incr_obstacle(definition));
     }
     if (!settings->given[BZ_OPTION_KEEP] && settings->mode != BZ_GAPLESS) {
         settings->keep_days = facts->daily ? KEEP_DAYS_IF_DAILY : KEEP_DAYS_OTHERWISE;

@@ -144,8 +144,8 @@ static bizid_status compare(bz_change *change, const bz_definition *old, const b
     if (lasting) {
         return bz_fail(error, BIZID_INVALID,
                        "it has %s; a series can only widen its serial, switch between ordered and "
-                       "block, and change max-length, block, warn-at and keep. For anything else, "
-                       "remove it and add it again",
+                       "block, and change max-length, block, warn-at, keep and incr-match. For "
+                       "anything else, remove it and add it again",
                        lasting);
     }
     return BIZID_OK;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "catalog/counter.h"
 #include "client/handle.h"
+#include "issue/incr/move.h"
 
 /* A large apply would pay more for head starts than its first calls could save. */
 enum { HEAD_STARTS_MAX = 16 };
@@ -59,6 +60,30 @@ static void log_warnings(const bz_store *backend, const GPtrArray *definitions)
     }
 }
 
+/* Whether the series must not issue yet, since INCR keys have values that its counters lack. */
+static bool awaits_move(bizid_store *store, const char *name)
+{
+    const bz_routes *routes = NULL;
+    if (bz_catalog_routes(store->catalog, &routes, NULL) == BIZID_OK) {
+        return bz_routes_lead_to(routes, routes->moved, name);
+    }
+    /* A definition that this host cannot use must not stop series that have no pattern. */
+    const bz_definition *definition = NULL;
+    return bz_catalog_find(store->catalog, name, &definition, NULL) == BIZID_OK &&
+           definition->settings.given[BZ_OPTION_INCR_MATCH];
+}
+
+static bizid_status finish_move(bizid_store *store, const char *name, bizid_error *error)
+{
+    bz_runtime *runtime = NULL;
+    BZ_TRY(bz_runtime_get(store, &runtime, error));
+    bizid_status status = awaits_move(store, name) ? bz_incr_finish_move(runtime, error) : BIZID_OK;
+    if (status != BIZID_OK) {
+        bz_error_prefix(error, "%s is defined, but waits for its INCR keys to be moved in", name);
+    }
+    return status;
+}
+
 /* `*overtaken` says that another host changed the catalog first. */
 static bizid_status try_changes(bz_runtime *runtime, bz_change *changes, size_t count, bool dry_run,
                                 bool *overtaken, bizid_error *error)
@@ -70,6 +95,7 @@ static bizid_status try_changes(bz_runtime *runtime, bz_change *changes, size_t 
     BZ_TRY(
         bz_plan_changes(store->catalog, changes, count, bz_now_ms(&store->options), &plan, error));
     BZ_TRY(bz_check_store_suits(runtime, plan.definitions, error));
+    BZ_TRY(bz_incr_check_move(runtime, plan.definitions, error));
     if (!dry_run && plan.entries->len > 0) {
         give_head_starts(runtime, plan.definitions);
         bizid_status status =
@@ -80,6 +106,9 @@ static bizid_status try_changes(bz_runtime *runtime, bz_change *changes, size_t 
         BZ_TRY(bz_refresh_catalog(store, error));
     }
     log_warnings(runtime->backend, plan.definitions);
+    for (size_t i = 0; i < count && !dry_run; i++) {
+        BZ_TRY(finish_move(store, changes[i].name, error));
+    }
     return BIZID_OK;
 }
 
@@ -106,7 +135,9 @@ bizid_status bz_change_catalog(bizid_store *store, bz_change *changes, size_t co
 
 bizid_series *bizid_series_cached(bizid_store *store, const char *name_or_template)
 {
-    return name_or_template ? bz_catalog_series(store->catalog, store, name_or_template) : NULL;
+    bizid_series *series =
+        name_or_template ? bz_catalog_series(store->catalog, store, name_or_template) : NULL;
+    return series && awaits_move(store, name_or_template) ? NULL : series;
 }
 
 /* Says why, if this process knows no usable series of that name. */
@@ -115,7 +146,8 @@ static bizid_status look_up(bizid_store *store, const char *name, bizid_series *
 {
     const bz_definition *definition = NULL;
     BZ_TRY(bz_catalog_find(store->catalog, name, &definition, error));
-    *series = bizid_series_cached(store, name);
+    BZ_TRY(finish_move(store, name, error));
+    *series = bz_catalog_series(store->catalog, store, name);
     return *series ? BIZID_OK : bz_fail(error, BIZID_NOT_FOUND, "%s was just removed", name);
 }
 

@@ -155,6 +155,7 @@ static const option_rule rules[BZ_OPTIONS] = {
                            "a whole percentage up to 100, or never"},
     [BZ_OPTION_KEEP] = {"keep", FOR_TEMPLATES, true, read_keep,
                         "a number of days from 1 to 36500, or forever"},
+    [BZ_OPTION_INCR_MATCH] = {"incr-match", FOR_TEMPLATES, true, NULL, NULL},
     [BZ_OPTION_SNOWFLAKE] = {"snowflake", FOR_SNOWFLAKE, false, read_snowflake, "true or false"},
     [BZ_OPTION_EPOCH] = {"epoch", FOR_SNOWFLAKE, false, read_epoch,
                          "a date, an RFC 3339 time, or milliseconds since 1970"},

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "client/maintenance.h"
+#include "issue/incr/parking.h"
 #include "issue/issuer.h"
 #include "store/open.h"
 
@@ -12,6 +13,7 @@ void bz_runtime_revoke(bz_runtime *runtime)
             bz_issuers[mode]->revoke(runtime->issuers[mode]);
         }
     }
+    bz_catalog_doubt(runtime->store->catalog);
     /* Last, so that no cursor takes revoked numbers under the new count. */
     runtime->store->revocations++;
 }
@@ -42,6 +44,7 @@ static bizid_status runtime_new(bizid_store *store, const char *address, bz_runt
                          error));
     runtime->dispatcher = bz_dispatcher_new(runtime->backend, &runtime->breaker);
     runtime->maintenance = bz_maintenance_new(runtime);
+    runtime->parking = bz_parking_new(runtime);
     for (size_t mode = 0; mode < BZ_MODES; mode++) {
         if (bz_issuers[mode] && bz_issuers[mode]->open) {
             runtime->issuers[mode] = bz_issuers[mode]->open(runtime);
@@ -53,9 +56,11 @@ static bizid_status runtime_new(bizid_store *store, const char *address, bz_runt
 
 static void runtime_free(bz_runtime *runtime)
 {
-    /* The maintenance may dispatch, and a job's callback may submit; neither outlasts this. */
+    /* Maintenance and parked calls may dispatch, and a callback may submit; none outlasts this. */
     bz_maintenance_stop(runtime->maintenance);
+    bz_parking_drain(runtime->parking);
     bz_dispatcher_drain(runtime->dispatcher);
+    bz_parking_free(runtime->parking);
     bz_maintenance_free(runtime->maintenance);
     runtime->backend->ops->close(runtime->backend);
     bz_dispatcher_free(runtime->dispatcher);
@@ -119,6 +124,7 @@ static void abandon_runtime(void *context)
         runtime->abandoned = abandoned;
         abandoned = runtime;
     }
+    bz_catalog_doubt(store->catalog);
     store->revocations++;
 }
 

@@ -16,6 +16,7 @@ typedef struct bz_runtime {
     bz_store *backend;
     bz_dispatcher *dispatcher;
     struct bz_maintenance *maintenance;
+    struct bz_parking *parking;
     struct bz_runtime *abandoned; /* the one before it that a fork left behind */
     bz_breaker breaker;
 } bz_runtime;

@@ -1,5 +1,7 @@
 /* Children go on with their parent's handles, and none of its numbers. */
 #include "support/crowd.h"
+#include "support/faults.h"
+#include "support/incr.h"
 
 #include <unistd.h>
 
@@ -31,6 +33,30 @@ static void a_child_uses_none_of_its_parents_block(void **state)
     assert_int_equal(all->faults, 0);
     assert_int_equal(all->drawn, 180);
     crowd_free(all);
+}
+
+static void a_child_does_not_wait_behind_its_parents_parked_calls(void **state)
+{
+    host *self = *state;
+    self->place->options.timeout_ms = HUNG_AFTER_SECONDS * 1000;
+    self->place->options.retries = 1000;
+    host_reopen(self);
+    faults_install(self);
+    faults.catalog_refusals = FAULTS_FOR_EVER;
+    host_reply parked = {0};
+    bizid_counter_submit(self->store, "k", 1, host_on_reply, &parked);
+    HOST_AWAIT(faults.catalog_refusals < FAULTS_FOR_EVER);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(HUNG_AFTER_SECONDS);
+        int64_t value = incr_by(self, "k", 1);
+        bizid_close(self->store);
+        _exit(value == 1 && !parked.done ? 0 : 1);
+    }
+    crowd_reap(child);
+    faults.catalog_refusals = 0;
+    HOST_AWAIT(parked.done);
+    assert_int_equal(parked.first, 2);
 }
 
 static void fork_under_load(host *self, const char *mode)
@@ -102,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HOST_TEST(a_child_uses_none_of_its_parents_block),
+        HOST_TEST(a_child_does_not_wait_behind_its_parents_parked_calls),
         HOST_TEST(forking_amid_ordered_calls_works),
         HOST_TEST(forking_amid_block_calls_works),
         HOST_TEST(a_race_for_first_use_gives_one_to_thirty_two),

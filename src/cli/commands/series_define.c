@@ -25,6 +25,7 @@ static const cli_flag options[] = {
     {"block", "N", "A fixed block size (it adapts)", 0},
     {"warn-at", "PERCENT", "Warn when a counter is this full (80)", 0},
     {"keep", "DAYS", "How long a finished period stays open to backdating", 0},
+    {"incr-match", "PATTERN", "INCR keys that match are its counters, for good", 0},
     {0},
 };
 

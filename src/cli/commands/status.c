@@ -17,6 +17,13 @@ static void print_skips(const json_t *counter)
     }
 }
 
+static void print_remainder(uint64_t total, size_t listed)
+{
+    if (total > listed) {
+        cli_print("... and %" PRIu64 " more; --limit 0 lists all.", total - listed);
+    }
+}
+
 static void print_series(const json_t *series)
 {
     static const cli_column columns[] = {{"COUNTER", "counter"},
@@ -45,11 +52,23 @@ static void print_series(const json_t *series)
     json_array_foreach (counters, index, counter) {
         print_skips(counter);
     }
-    uint64_t total = cli_count(series, "counter_count");
-    if (total > json_array_size(counters)) {
-        cli_print("... and %" PRIu64 " more; --limit 0 lists all.",
-                  total - json_array_size(counters));
+    print_remainder(cli_count(series, "counter_count"), json_array_size(counters));
+}
+
+static void print_incr_keys(const json_t *incr_keys)
+{
+    static const cli_column columns[] = {{"KEY", "key"}, {"VALUE", "value"}, {0}};
+    const json_t *keys = json_object_get(incr_keys, "keys");
+    const char *message = cli_text(incr_keys, "message");
+    if (json_array_size(keys) == 0 && !*message) {
+        return;
     }
+    putchar('\n');
+    cli_print("INCR keys of no series%s%s", *message ? " are stopped: " : "", message);
+    if (json_array_size(keys) > 0) {
+        cli_print_table(keys, columns);
+    }
+    print_remainder(cli_count(incr_keys, "key_count"), json_array_size(keys));
 }
 
 static void print_status(json_t *report)
@@ -65,6 +84,7 @@ static void print_status(json_t *report)
     json_array_foreach (json_object_get(report, "series"), index, series) {
         print_series(series);
     }
+    print_incr_keys(json_object_get(report, "incr_keys"));
 }
 
 static bizid_status run(const cli_call *call, bizid_error *error)
@@ -91,9 +111,10 @@ const cli_command cli_status = {
     .name = "status",
     .arguments = "[SERIES]",
     .summary = "Show counters and the capacity left",
-    .details = "Lists each series' counters, the fullest open ones first: what is left, when it\n"
-               "runs out at its present rate, and any numbers that a fault made it skip. It exits\n"
-               "with 5 if the store is stopped.\n",
+    .details =
+        "Lists each series' counters, the fullest open ones first: what is left, when it\n"
+        "runs out at its present rate, and any numbers that a fault made it skip. Then come\n"
+        "the INCR keys that belong to no series. It exits with 5 if the store is stopped.\n",
     .examples = "bizid status\n"
                 "bizid status order --json\n",
     .flags = (const cli_flag[]){{"limit", "N", "Counters a series; 0 for all (20, all in JSON)", 0},
