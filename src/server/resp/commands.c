@@ -1,8 +1,10 @@
 #include "server/resp/commands.h"
 
+#include "server/resp/key_order.h"
+
 enum { ANY = BZ_RESP_WORDS_MAX, REPEATS_MAX = 1000 };
 
-enum { BEFORE_AUTH = 1, NEVER_QUEUED = 2, OF_BIZID = 4 };
+enum { BEFORE_AUTH = 1, NEVER_QUEUED = 2, OF_BIZID = 4, ON_ONE_KEY = 8, ON_KEYS = 16 };
 
 typedef struct command {
     const char *name;
@@ -20,25 +22,27 @@ static const char no_scripts[] = "bizid runs no scripts; call INCR itself, or BI
 /* The busiest come first, and the refused last. */
 static const command commands[] = {
     {"BIZID.NEXT", 2, ANY, .issue = bz_run_next},
-    {"INCR", 2, 2, .issue = bz_run_incr},
-    {"INCRBY", 3, 3, .issue = bz_run_incr, .wait = bz_run_incr_by_zero},
+    {"INCR", 2, 2, ON_ONE_KEY, .issue = bz_run_incr},
+    {"INCRBY", 3, 3, ON_ONE_KEY, .issue = bz_run_incr, .wait = bz_run_incr_by_zero},
     {"PING", 1, 2, .answer = bz_run_ping},
-    {"GET", 2, 2, .wait = bz_run_get},
-    {"EXPIRE", 3, ANY, .wait = bz_run_expire},
-    {"PEXPIRE", 3, ANY, .wait = bz_run_expire},
-    {"EXPIREAT", 3, ANY, .wait = bz_run_expire},
-    {"PEXPIREAT", 3, ANY, .wait = bz_run_expire},
-    {"TTL", 2, 2, .wait = bz_run_ttl},
-    {"PTTL", 2, 2, .wait = bz_run_ttl},
-    {"PERSIST", 2, 2, .wait = bz_run_persist},
-    {"EXISTS", 2, ANY, .wait = bz_run_exists},
-    {"MGET", 2, ANY, .wait = bz_run_mget},
-    {"TYPE", 2, 2, .wait = bz_run_type},
-    {"SET", 3, ANY, .wait = bz_run_set},
-    {"SETNX", 3, 3, .wait = bz_run_setnx},
-    {"SETEX", 4, 4, .wait = bz_run_setex},
-    {"PSETEX", 4, 4, .wait = bz_run_setex},
-    {"GETSET", 3, 3, .wait = bz_run_getset},
+    {"GET", 2, 2, ON_ONE_KEY, .wait = bz_run_get},
+    {"EXPIRE", 3, ANY, ON_ONE_KEY, .wait = bz_run_expire},
+    {"PEXPIRE", 3, ANY, ON_ONE_KEY, .wait = bz_run_expire},
+    {"EXPIREAT", 3, ANY, ON_ONE_KEY, .wait = bz_run_expire},
+    {"PEXPIREAT", 3, ANY, ON_ONE_KEY, .wait = bz_run_expire},
+    {"TTL", 2, 2, ON_ONE_KEY, .wait = bz_run_ttl},
+    {"PTTL", 2, 2, ON_ONE_KEY, .wait = bz_run_ttl},
+    {"PERSIST", 2, 2, ON_ONE_KEY, .wait = bz_run_persist},
+    {"EXISTS", 2, ANY, ON_KEYS, .wait = bz_run_exists},
+    {"MGET", 2, ANY, ON_KEYS, .wait = bz_run_mget},
+    {"TYPE", 2, 2, ON_ONE_KEY, .wait = bz_run_type},
+    {"SET", 3, ANY, ON_ONE_KEY, .wait = bz_run_set},
+    {"SETNX", 3, 3, ON_ONE_KEY, .wait = bz_run_setnx},
+    {"SETEX", 4, 4, ON_ONE_KEY, .wait = bz_run_setex},
+    {"PSETEX", 4, 4, ON_ONE_KEY, .wait = bz_run_setex},
+    {"GETSET", 3, 3, ON_ONE_KEY, .wait = bz_run_getset},
+    {"SCAN", 2, ANY, .wait = bz_run_scan},
+    {"KEYS", 2, 2, .wait = bz_run_keys},
     {"DEL", 2, ANY, .answer = bz_run_del},
     {"UNLINK", 2, ANY, .answer = bz_run_del},
     {"BIZID.PEEK", 2, ANY, OF_BIZID, .wait = bz_run_peek},
@@ -111,7 +115,7 @@ static void run_on_pool(void *context, const bizid_error *refusal)
         (void)bz_resp_parse(pending->request, pending->size, &request);
         const command *found = find_command(&request, 0);
         pending->text = g_string_new(NULL);
-        bz_resp_call call = {pending->client->hub->service, &request, pending->client->resp3,
+        bz_resp_call call = {pending->client->hub->service, &request, pending->resp3,
                              pending->text};
         if (found->wait(&call, &error) != BIZID_OK) {
             g_string_truncate(pending->text, 0);
@@ -120,6 +124,11 @@ static void run_on_pool(void *context, const bizid_error *refusal)
         }
     }
     bz_pending_finish(pending, NULL, refusal);
+}
+
+static void start_on_pool(bz_pending *pending)
+{
+    bz_pool_submit(pending->client->hub->service->pool, run_on_pool, pending);
 }
 
 /* A client that wants many numbers often pipelines one request many times. Merged, those cost one
@@ -158,16 +167,23 @@ size_t bz_command_run(bz_client *client, bz_resp_request *request, size_t availa
         found->answer(client, request, bz_reply_buffer(client));
         return 1;
     }
+    bool on_one_key =
+        (found->flags & ON_ONE_KEY) != 0 || ((found->flags & ON_KEYS) != 0 && request->count == 2);
+    if (!on_one_key && client->key_waits > 0) {
+        return 0;
+    }
     /* INCRBY by 0 issues nothing, and is really a read. */
     if (found->issue != NULL && (found->wait == NULL || !bz_word_is(request, 2, "0"))) {
         return found->issue(client, request, count_mergeable(client, request, available));
     }
-    if (client->pending.length > 0) {
+    if (on_one_key ? !bz_key_order_has_room(client) : client->pending.length > 0) {
         return 0;
     }
     bz_pending *pending = bz_pending_new(client, BZ_PENDING_TEXT, request, "");
-    pending->exclusive = true;
-    bz_pool_submit(client->hub->service->pool, run_on_pool, pending);
+    pending->exclusive = !on_one_key;
+    if (!on_one_key || bz_key_order_enter(pending, request, start_on_pool)) {
+        start_on_pool(pending);
+    }
     return 1;
 }
 

@@ -16,7 +16,8 @@ typedef void bz_instant_command(bz_client *client, const bz_resp_request *reques
  * how many it took. */
 typedef size_t bz_issuing_command(bz_client *client, bz_resp_request *request, size_t repeats);
 
-/* The third may wait. It runs on the pool, with none of its client's other requests under way. */
+/* The third may wait. It runs on the pool, with none of its client's other requests under way; or,
+ * if it is about one key, with none that is about that key. */
 typedef struct bz_resp_call {
     const bz_service *service;
     bz_resp_request *request;
@@ -45,5 +46,8 @@ bz_instant_command bz_run_del;
 bz_waiting_command bz_run_incr_by_zero, bz_run_get, bz_run_mget, bz_run_exists, bz_run_type,
     bz_run_set, bz_run_setnx, bz_run_setex, bz_run_getset, bz_run_expire, bz_run_persist,
     bz_run_ttl;
+
+/* listing.c */
+bz_waiting_command bz_run_keys, bz_run_scan;
 
 #endif

@@ -1,13 +1,15 @@
 /* Redis's commands for counters, with Redis's replies, except that nothing lowers a counter. */
 #include "base/error.h"
 #include "server/resp/commands.h"
+#include "server/resp/key_order.h"
+#include "server/resp/keys.h"
 
 #include <inttypes.h>
 
 #define AMOUNT_MAX INT64_C(1000000000000000)
 #define EXPIRY_MAX_MS (INT64_MAX / 2)
 
-enum { KEEP_EXPIRY = -1, KEY_SIZE = 3 * BZ_RESP_REQUEST_MAX };
+enum { KEEP_EXPIRY = -1, MINUTE_MS = 60000, LONGEST_LOCK_MS = 10 * MINUTE_MS };
 
 typedef struct counter {
     bool exists;
@@ -22,22 +24,6 @@ typedef struct assignment {
     bool reply_with_old;
     int64_t expires_at_ms; /* 0 for never, or KEEP_EXPIRY */
 } assignment;
-
-/* A Redis key may hold NULs, as those from Java's default serializer do, and the library's may not.
- * Escaping "%" too keeps different keys different. */
-static void read_key(const bz_resp_request *request, size_t index, char key[KEY_SIZE])
-{
-    const char *word = request->words[index];
-    char *out = key;
-    for (size_t i = 0; i < request->lengths[index]; i++) {
-        if (word[i] == '\0' || word[i] == '%') {
-            out = stpcpy(out, word[i] == '%' ? "%25" : "%00");
-        } else {
-            *out++ = word[i];
-        }
-    }
-    *out = '\0';
-}
 
 static int64_t now_ms(void)
 {
@@ -65,6 +51,22 @@ static bizid_status read_amount(const bz_resp_request *request, int64_t *amount,
     return BIZID_OK;
 }
 
+static void submit_increments(bz_pending *pending, const bz_resp_request *request)
+{
+    char key[BZ_RESP_KEY_SIZE];
+    bz_key_escape(request, 1, key);
+    bizid_counter_submit(pending->client->hub->service->store, key,
+                         (int64_t)(pending->amount * pending->requests), bz_pending_finish,
+                         pending);
+}
+
+static void start_increments(bz_pending *pending)
+{
+    bz_resp_request request;
+    (void)bz_resp_parse(pending->request, pending->size, &request);
+    submit_increments(pending, &request);
+}
+
 size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
 {
     bz_hub *hub = client->hub;
@@ -75,14 +77,13 @@ size_t bz_run_incr(bz_client *client, bz_resp_request *request, size_t repeats)
         bz_meter_finish(hub->meter, 0, error.status, 1);
         return 1;
     }
-    char key[KEY_SIZE];
-    read_key(request, 1, key);
     bz_pending *pending = bz_pending_merge(client, BZ_PENDING_INCREMENTS, request, "(INCR)",
                                            MIN(repeats, (size_t)(AMOUNT_MAX / amount)));
     pending->amount = (uint64_t)amount;
     pending->started = bz_meter_start(hub->meter, (int64_t)uv_now(&hub->loop));
-    bizid_counter_submit(hub->service->store, key, amount * (int64_t)pending->requests,
-                         bz_pending_finish, pending);
+    if (bz_key_order_enter(pending, request, start_increments)) {
+        submit_increments(pending, request);
+    }
     return pending->requests;
 }
 
@@ -97,8 +98,8 @@ void bz_run_del(bz_client *client, const bz_resp_request *request, GString *out)
 static bizid_status fetch_counter(const bz_resp_call *call, size_t index, counter *found,
                                   bizid_error *error)
 {
-    char key[KEY_SIZE];
-    read_key(call->request, index, key);
+    char key[BZ_RESP_KEY_SIZE];
+    bz_key_escape(call->request, index, key);
     *found = (counter){0};
     bizid_status status =
         bizid_counter_get(call->service->store, key, &found->value, &found->expires_at_ms, error);
@@ -109,16 +110,16 @@ static bizid_status fetch_counter(const bz_resp_call *call, size_t index, counte
 static bizid_status raise_to(const bz_resp_call *call, int64_t value, bool only_if_new,
                              bool *created, bizid_error *error)
 {
-    char key[KEY_SIZE];
-    read_key(call->request, 1, key);
+    char key[BZ_RESP_KEY_SIZE];
+    bz_key_escape(call->request, 1, key);
     return bizid_counter_raise(call->service->store, key, value, only_if_new, created, error);
 }
 
 static bizid_status record_expiry(const bz_resp_call *call, int64_t expires_at_ms,
                                   bizid_error *error)
 {
-    char key[KEY_SIZE];
-    read_key(call->request, 1, key);
+    char key[BZ_RESP_KEY_SIZE];
+    bz_key_escape(call->request, 1, key);
     return bizid_counter_expire(call->service->store, key, expires_at_ms, error);
 }
 
@@ -186,7 +187,8 @@ static bool is_in_milliseconds(const char *name)
 /* The command or option `name` gives the unit and the origin: P… is milliseconds, …AT is since
  * 1970. SET and its kin want a `positive` time. */
 static bizid_status read_expiry(const bz_resp_request *request, size_t index, const char *name,
-                                bool positive, int64_t *expires_at_ms, bizid_error *error)
+                                bool positive, int64_t now, int64_t *expires_at_ms,
+                                bizid_error *error)
 {
     int64_t time = 0;
     BZ_TRY(read_integer(request, index, &time, error));
@@ -195,7 +197,7 @@ static bizid_status read_expiry(const bz_resp_request *request, size_t index, co
         g_autofree char *command = g_ascii_strdown(request->words[0], -1);
         return bz_fail(error, BIZID_INVALID, "invalid expire time in '%s' command", command);
     }
-    int64_t origin = g_ascii_toupper(name[strlen(name) - 1]) == 'T' ? 0 : now_ms();
+    int64_t origin = g_ascii_toupper(name[strlen(name) - 1]) == 'T' ? 0 : now;
     *expires_at_ms = MAX(origin + time * unit, 1);
     return BIZID_OK;
 }
@@ -244,9 +246,25 @@ static bool is_expiry_option(const bz_resp_request *request, size_t index)
            bz_word_is(request, index, "EXAT") || bz_word_is(request, index, "PXAT");
 }
 
+/* SET NX with a short expiry takes a lock, unless it seeds a counter for a minute. */
+static bizid_status refuse_lock(const bz_resp_request *request, const assignment *wanted,
+                                int64_t now, bizid_error *error)
+{
+    int64_t life_ms = wanted->expires_at_ms - now;
+    bool seeds = bz_word_is(request, 2, "0") && life_ms > MINUTE_MS;
+    if (!wanted->only_if_new || wanted->expires_at_ms <= 0 || life_ms >= LONGEST_LOCK_MS || seeds) {
+        return BIZID_OK;
+    }
+    return bz_fail(error, BIZID_INVALID,
+                   "SET NX with an expiry under 10 minutes looks like a lock, which bizid would "
+                   "never release; keep locks on the application's own Redis, and give bizid a "
+                   "connection that only counts");
+}
+
 bizid_status bz_run_set(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
+    int64_t now = now_ms();
     assignment wanted = {0};
     for (size_t i = 3; i < request->count; i++) {
         bool no_expiry_yet = wanted.expires_at_ms == 0;
@@ -259,13 +277,14 @@ bizid_status bz_run_set(const bz_resp_call *call, bizid_error *error)
         } else if (bz_word_is(request, i, "KEEPTTL") && no_expiry_yet) {
             wanted.expires_at_ms = KEEP_EXPIRY;
         } else if (is_expiry_option(request, i) && no_expiry_yet && i + 1 < request->count) {
-            BZ_TRY(
-                read_expiry(request, i + 1, request->words[i], true, &wanted.expires_at_ms, error));
+            BZ_TRY(read_expiry(request, i + 1, request->words[i], true, now, &wanted.expires_at_ms,
+                               error));
             i++;
         } else {
             return bz_fail(error, BIZID_INVALID, "syntax error");
         }
     }
+    BZ_TRY(refuse_lock(request, &wanted, now, error));
     BZ_TRY(read_value(request, 2, &wanted.value, error));
     return assign_counter(call, &wanted, error);
 }
@@ -274,7 +293,8 @@ bizid_status bz_run_setex(const bz_resp_call *call, bizid_error *error)
 {
     const bz_resp_request *request = call->request;
     assignment wanted = {0};
-    BZ_TRY(read_expiry(request, 2, request->words[0], true, &wanted.expires_at_ms, error));
+    BZ_TRY(
+        read_expiry(request, 2, request->words[0], true, now_ms(), &wanted.expires_at_ms, error));
     BZ_TRY(read_value(request, 3, &wanted.value, error));
     return assign_counter(call, &wanted, error);
 }
@@ -323,7 +343,7 @@ bizid_status bz_run_expire(const bz_resp_call *call, bizid_error *error)
     int64_t wanted = 0;
     counter found;
     bool allowed = false;
-    BZ_TRY(read_expiry(request, 2, request->words[0], false, &wanted, error));
+    BZ_TRY(read_expiry(request, 2, request->words[0], false, now_ms(), &wanted, error));
     BZ_TRY(fetch_counter(call, 1, &found, error));
     BZ_TRY(allows_expiry(request, found.expires_at_ms, wanted, &allowed, error));
     /* Recipes renew the expiry after every INCR, and a write for each would cut their rate to a

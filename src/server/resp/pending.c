@@ -25,6 +25,9 @@ static void on_mail(uv_async_t *wake)
     while (pending != NULL) {
         bz_pending *next = pending->next_finished;
         pending->finished = true;
+        if (pending->on_finished != NULL) {
+            pending->on_finished(pending);
+        }
         /* Replies to one client tend to finish together, and then share a write. */
         if (next == NULL || next->client != pending->client) {
             mailbox->notify(pending->client);
@@ -46,7 +49,11 @@ bz_pending *bz_pending_new(bz_client *client, bz_pending_kind kind, const bz_res
 {
     size_t series_size = strlen(series) + 1;
     bz_pending *pending = g_malloc(sizeof *pending + request->size + series_size);
-    *pending = (bz_pending){.client = client, .kind = kind, .requests = 1, .size = request->size};
+    *pending = (bz_pending){.client = client,
+                            .kind = kind,
+                            .requests = 1,
+                            .resp3 = client->resp3,
+                            .size = request->size};
     pending->series =
         memcpy(mempcpy(pending->request, request->bytes, pending->size), series, series_size);
     pending->link.data = pending;

@@ -20,6 +20,12 @@ struct bz_pending {
     uint64_t amount; /* of numbers or of increase, for each request */
     int64_t started; /* from bz_meter_start() */
     const char *series;
+    bool resp3; /* when it was asked, since a later HELLO does not wait for it */
+
+    /* For a command on one key: see key_order.h. Both functions run on the loop. */
+    uint64_t key_hash;
+    void (*start)(bz_pending *pending); /* NULL once it has started */
+    void (*on_finished)(bz_pending *pending);
 
     GString *text;
     bizid_batch *batch;

@@ -88,7 +88,8 @@ void bz_resp_redis_failure(GString *out, const bizid_error *error)
 {
     if (error->status == BIZID_INVALID) {
         bz_resp_error(out, "ERR %s", error->message);
-    } else if (error->status == BIZID_EXHAUSTED) {
+    } else if (error->status == BIZID_EXHAUSTED && g_str_has_suffix(error->message, "overflow")) {
+        /* A series' counter that is full has a way out, so its own message is kept. */
         bz_resp_error(out, "ERR increment or decrement would overflow");
     } else {
         bz_resp_failure(out, error);

@@ -30,7 +30,8 @@ typedef struct bz_hub {
     bz_mailbox mailbox;
     GQueue clients;
     int64_t last_id;
-    size_t unread; /* bytes of replies, over all clients */
+    size_t key_waits; /* over all clients */
+    size_t unread;    /* bytes of replies, over all clients */
     bz_resp_request request;
     char received[BZ_RESP_READ_SIZE];
 } bz_hub;
@@ -45,6 +46,7 @@ struct bz_client {
     size_t written;    /* of the output */
     size_t unread;     /* this client's part of the hub's */
     GQueue pending;    /* replies that wait for the store or for their turn */
+    size_t key_waits;  /* its unfinished waiting commands on one key */
     size_t unmerged;   /* this many requests are to run one by one */
     int64_t active_at; /* by the loop's clock */
     bool throttled;    /* too many replies are unread */

@@ -1,5 +1,8 @@
 """The drop-in for code that numbers with INCR."""
-from serving import Wire
+import random
+
+from harness import Replicated, wait_until
+from serving import Wire, encode
 
 # Each gets the same reply as from a real Redis, in this order.
 SAME_AS_REDIS = """
@@ -83,3 +86,67 @@ def test_a_counter_outlives_a_killed_server(each_store, serve):
     assert first.wire().pipeline(["INCR a"] * 50)[-1] == 50
     first.process.kill()
     assert serve().wire()("INCR", "a") > 50
+
+
+def test_a_lock_is_refused_and_a_seed_is_not(server):
+    wire = server.wire()
+    for lock in ["token NX EX 30", "1 NX PX 599999", "0 EX 60 NX", "1 NX EX 61 GET"]:
+        assert "the application's own Redis" in wire("SET", "k", *lock.split()), lock
+    assert wire("KEYS", "*") == []
+    for index, seed in enumerate(["0 NX EX 61", "5 NX EX 600", "1 NX", "1 EX 5", "1 NX KEEPTTL"]):
+        assert wire("SET", index, *seed.split()) == "+OK", seed
+
+
+def test_keys_are_listed_as_redis_lists_them(each_store, serve, redis):
+    ours, theirs = serve().wire(), Wire(redis.port)
+    theirs("SELECT", 1)
+    for key in ["a:1", "a:2", "a/b", "b", "\0x", "%00", "50%", "\\x41", "订单", ""]:
+        assert ours("INCR", key) == theirs("INCR", key)
+    for pattern in ["*", "a*", "a:[^1]", "\0*", "%*", "??", "???", "\\\\*", "none"]:
+        expected = sorted(theirs("KEYS", pattern))
+        assert sorted(ours("KEYS", pattern)) == expected, pattern
+        cursor, keys = ours("SCAN", 0, "COUNT", 1, "MATCH", pattern, "TYPE", "string")
+        assert (cursor, sorted(keys)) == ("0", expected), pattern
+    assert len(ours("SCAN", 0)[1]) == 10
+    for command in ["SCAN 0 TYPE hash COUNT 99", "SCAN x", "SCAN 0 MATCH", "SCAN 0 COUNT 0"]:
+        assert ours(*command.split()) == theirs(*command.split()), command
+
+
+def test_status_lists_keys(embedded, serve):
+    server = serve()
+    server.wire().pipeline(["INCRBY a 7", "INCR b", "INCR c"])
+    assert [line.split() for line in embedded("status", "--limit", 1)[-2:]] == [
+        ["a", "7"], "... and 2 more; --limit 0 lists all.".split()]
+    assert server.http("GET", "/v1/status").json["incr_keys"]["key_count"] == 3
+
+
+def test_the_waits_of_new_keys_overlap(bizid, serve, tmp_path):
+    with Replicated(tmp_path, {"save": '""'}) as group:
+        bizid.env["BIZID_STORE"] = group.url
+        bizid("init")
+        server = serve("--timeout", "60s")
+        wire, watcher = server.wire(), server.wire()
+        assert wire("INCR", "warm") == 1
+        recipes = [(["SETNX {} 0", "INCR {}"], [1, 1]),
+                   (["SETNX {} 100", "INCR {}", "GET {}"], [1, 101, "101"]),
+                   (["SET {} 0 NX EX 1000", "INCR {}", "EXPIRE {} 2000"], ["+OK", 1, 1]),
+                   (["MULTI", "INCR {}", "GET {}", "EXEC"], ["+OK", "+QUEUED", "+QUEUED", [1, "1"]])
+                   ] * 2
+        # Nothing is confirmed without the replica, so the first INCR cannot be answered.
+        group.nodes[1].freeze()
+        wire.send(b"".join(encode(*command.format(f"k{index}").split())
+                           for index, (commands, _) in enumerate(recipes) for command in commands))
+        wait_until(lambda: len(watcher("KEYS", "k*")) == len(recipes), timeout=20)
+        group.nodes[1].thaw()
+        for _, replies in recipes:
+            assert [wire.read() for _ in replies] == replies
+        assert server.process.stop() == 0
+
+
+def test_each_command_of_a_pipeline_sees_those_before_it(each_store, serve, redis):
+    ours, theirs = serve().wire(), Wire(redis.port)
+    choose = random.Random(1).choice
+    kinds = ["INCR {}", "INCR {}", "INCRBY {} 0", "GET {}", "SETNX {} 9", "EXISTS {}", "PING",
+             "EXPIRE {} 1000", "PERSIST {}", "MGET {} 0"]
+    commands = [choose(kinds).format(index // 100 * 3 + choose([0, 1, 2])) for index in range(1500)]
+    assert ours.pipeline(commands) == theirs.pipeline(commands)
