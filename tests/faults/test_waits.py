@@ -1,8 +1,10 @@
 """What a number costs in forks, waits and skipped serials, also on a slow or failing disk."""
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from e2e.server.serving import Server
 from harness import Redis, wait_until
 
 from .failover import LOGGED
@@ -82,17 +84,17 @@ def test_confirmations_overlap(world, tmp_path):
     """Each waits for a second to pass on Redis's clock, and only one such second is let pass."""
     server = world.create(BentRedis(tmp_path, {}))
     world.operate("series", "add", "invoice", "INV{shop:3}{yyyyMMdd}{seq:5}", "--mode", "gapless")
+    service = Server(world.machine, "--timeout", "60s")
     now = int(time.time()) + 2
     bend(server, "clock-stuck-at-s", now)
-    with serving(world.machine) as service, ThreadPoolExecutor() as callers:
+    with service.process, ThreadPoolExecutor() as callers:
         calls = []
         for key in "abc":
-            calls.append(callers.submit(service.client().execute_command,
-                                        "BIZID.NEXT", "invoice", "shop=S00", "KEY", key))
+            calls.append(callers.submit(service.next, "invoice", f"shop=S00&key={key}"))
             world.run_for(0.7)
         assert not any(call.done() for call in calls)
         bend(server, "clock-stuck-at-s", now + 2)
-        assert len({call.result() for call in calls}) == 3
+        assert len({call.result()[0] for call in calls}) == 3
         assert forks(server) == 0
         bend(server, "clock-stuck-at-s", 0)
     world.outcome = "no failed call"
