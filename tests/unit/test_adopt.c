@@ -69,6 +69,14 @@ static void a_bad_line_is_named_and_nothing_changes(void **state)
         {"n", "N-0500\nN-\xB6\xA9", "not UTF-8"},
         {"n", "order_no\n\n", "no number, only \"order_no\""},
         {"free", "7,AB/0500", "several columns"},
+        {"free", "1|AB/0001\n2|AB/0500", "line 1: \"1|AB/0001\": the line seems to have several"},
+        {"free", "7，AB/0500", "several columns"},
+        {"free", "7；AB/0500", "several columns"},
+        {"free", "7\tAB/0500", "several columns"},
+        {"free", "7 AB/0500", "several columns"},
+        {"free", "'7','AB/0500'", "several columns"},
+        {"free", "'AB/0500", "apostrophe"},
+        {"bar", "7|AB|0500", "several columns"},
         {"luhn", "2024010100000013\n1.23E+17", "line 1: \"2024010100000013\" has a wrong check"},
         {"luhn", "1.23E+17", "scientific notation"},
         {"code", "ZZZZ\n0000A", "line 1"},
@@ -76,6 +84,7 @@ static void a_bad_line_is_named_and_nothing_changes(void **state)
     host *self = *state;
     host_define(self, "n", "N-{seq:4}", NULL);
     host_define(self, "free", "{shop}/{seq:4}", NULL);
+    host_define(self, "bar", "{shop}|{seq:4}", NULL);
     host_define(self, "luhn", "{yyyyMMdd}{seq:7}{check:luhn}", NULL);
     host_define(self, "code", "{seq:5:base36}", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -84,6 +93,10 @@ static void a_bad_line_is_named_and_nothing_changes(void **state)
     assert_string_equal(next_of(self, "n", NULL), "N-0001");
     HOST_MUST(self, adopt(self, "free", "\"A,B/0500\""));
     assert_string_equal(next_of(self, "free", HOST_SHOP("A,B")), "A,B/0501");
+    HOST_MUST(self, adopt(self, "free", "\"'A|B/0600\""));
+    assert_string_equal(next_of(self, "free", HOST_SHOP("'A|B")), "'A|B/0601");
+    HOST_MUST(self, adopt(self, "bar", "AB|0500"));
+    assert_string_equal(next_of(self, "bar", HOST_SHOP("AB")), "AB|0501");
 }
 
 static const char *fail_after_one(void *calls, size_t *length)

@@ -1,12 +1,15 @@
 #include "admin/input/number_list.h"
 
+#include "admin/input/lookup.h"
 #include "base/error.h"
-#include "catalog/definition.h"
 
 #include <glib.h>
 #include <string.h>
 
 enum { LINE_BYTES_MAX = 4096 };
+
+/* What spreadsheets and database clients put between columns. No parameter can hold a space. */
+static const char *const SEPARATORS[] = {",", ";", "|", "\t", "，", "；"};
 
 typedef struct position {
     uint64_t line;
@@ -31,6 +34,16 @@ static bool is_header(const position *at, bz_slice slice)
                     slice));
 }
 
+static bool has_separator(bz_slice slice)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(SEPARATORS); i++) {
+        if (memmem(slice.text, slice.size, SEPARATORS[i], strlen(SEPARATORS[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *likely_cause(bz_slice slice, bool first)
 {
     if (!g_utf8_validate_len(slice.text, slice.size, NULL)) {
@@ -40,9 +53,13 @@ static const char *likely_cause(bz_slice slice, bool first)
         return "a spreadsheet has rounded it to scientific notation; export the column as text, "
                "straight from the database";
     }
-    if (matches("[,;\\t|]", slice)) {
+    if (*slice.text == '\'' && !has_separator(slice)) {
+        return "a spreadsheet has put an apostrophe before it; take that off or, if it is part of "
+               "the number, put the number in double quotes";
+    }
+    if (has_separator(slice) || matches("[0-9]\\s+[^=]+$|^\\S+\\s+[0-9][^=]*$", slice)) {
         return "the line seems to have several columns; give only the numbers, one a line, in "
-               "quotes if they hold a comma";
+               "quotes if they hold a comma, a semicolon or a bar";
     }
     if (matches("^[0-9]+(\\.0+)?$", slice)) {
         return "if a spreadsheet has dropped leading zeros or added decimals, export the column as "
@@ -61,12 +78,36 @@ static bz_slice unwrap(bz_slice slice)
     return bz_text_trim(bz_text_unquote(slice));
 }
 
-/* A parameter of any length would swallow the other column, and the wrong counter be raised. */
-static bool splits_into_columns(const position *at, bz_slice line, bz_slice number)
+static bool may_hold_more(bz_slice slice)
 {
-    bool one_field = line.size != number.size && !memchr(number.text, '"', number.size);
-    return !at->prints_commas && !one_field &&
-           (memchr(line.text, ',', line.size) || memchr(line.text, ';', line.size));
+    return *slice.text == '\'' || has_separator(slice);
+}
+
+static bizid_status check_parameters(G_GNUC_UNUSED void *context, const bz_found *found,
+                                     G_GNUC_UNUSED bizid_error *error)
+{
+    for (const bizid_pair *pair = found->reading ? found->reading->params : NULL;
+         pair && pair->name; pair++) {
+        if (may_hold_more(bz_text_of(pair->value))) {
+            return BIZID_CONFLICT;
+        }
+    }
+    return BIZID_OK;
+}
+
+/* A parameter would swallow another column or a spreadsheet's apostrophe, and the wrong counter be
+ * raised. So outside quotes, such a character must be the template's own. */
+static bool holds_more(const bz_number_list *list, bz_slice line, bz_slice number)
+{
+    bool one_field =
+        line.size != number.size && !memchr(number.text, line.text[line.size - 1], number.size);
+    if (one_field || !may_hold_more(number)) {
+        return false;
+    }
+    bz_lookup lookup = {list->definitions, .now_ms = g_get_real_time() / 1000,
+                        .visit = check_parameters};
+    bizid_status status = bz_lookup_qualified(&lookup, number, NULL);
+    return status == BIZID_CONFLICT || status == BIZID_NOT_FOUND;
 }
 
 static bizid_status read_line(bz_number_list *list, position *at, bz_slice line, bizid_error *error)
@@ -85,7 +126,7 @@ static bizid_status read_line(bz_number_list *list, position *at, bz_slice line,
         return BIZID_OK;
     }
     bool first = list->numbers == 0;
-    if (splits_into_columns(at, line, number) && !(first && is_header(at, number))) {
+    if (holds_more(list, line, number) && !(first && is_header(at, number))) {
         return bz_fail(error, BIZID_INVALID, "\"%s\": %s", bz_excerpt_of(line.text, line.size).text,
                        likely_cause(number, first));
     }
