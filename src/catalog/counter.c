@@ -135,6 +135,33 @@ void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds
     }
 }
 
+int32_t bz_lead_days(const bz_definition *definition, bz_minute minute, int64_t seconds)
+{
+    bz_minute then = 0;
+    if (bz_definition_minute(definition, seconds, &then, NULL) != BIZID_OK) {
+        return 0;
+    }
+    int32_t days = minute / BZ_DAY_MINUTES - then / BZ_DAY_MINUTES;
+    return days > 1 ? days : 0;
+}
+
+void bz_request_note_lead(const bz_bound_request *bound, int64_t now_seconds)
+{
+    if (!bound->dated || bound->binding.period == BZ_NO_PERIOD) {
+        return;
+    }
+    _Atomic int32_t *lead = &caches_of(bound->definition)->lead_days;
+    int32_t days = bz_lead_days(bound->definition, bound->minute, now_seconds);
+    int32_t known = *lead;
+    while (known < days && !atomic_compare_exchange_weak(lead, &known, days)) {
+    }
+}
+
+char *bz_lead_property(const bz_definition *definition)
+{
+    return g_strconcat("ahead ", definition->groups, NULL);
+}
+
 bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend)
 {
     return backend->ops->head_start && definition->facts && definition->settings.mode != BZ_GAPLESS;

@@ -40,6 +40,16 @@ uint64_t bz_serials_left(const bz_definition *definition, const bz_binding *bind
 /* Notes that the series is in use, and so worth a head start for tomorrow. */
 void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds);
 
+/* Notes a date beyond tomorrow. Maintenance keeps the furthest in the catalog, so that a recovery
+ * knows which future periods may have had counters. */
+void bz_request_note_lead(const bz_bound_request *bound, int64_t now_seconds);
+
+/* How many days `minute` was ahead at that second; 0 unless it was beyond tomorrow. */
+int32_t bz_lead_days(const bz_definition *definition, bz_minute minute, int64_t seconds);
+
+/* The name of the catalog's property that holds the definition's lead, for g_free(). */
+char *bz_lead_property(const bz_definition *definition);
+
 bool bz_takes_head_start(const bz_definition *definition, const bz_store *backend);
 
 /* Lets a series' new counters, of the day or longer period that holds `minute`, issue at once. */

@@ -21,6 +21,7 @@ typedef struct bz_definition {
     bz_scrambler *scrambler;      /* NULL unless it scrambles */
     _Atomic bool superseded;      /* its series has moved on, so its blocks may go */
     _Atomic int64_t used_in_hour; /* from 1970 */
+    _Atomic int32_t lead_days;    /* the furthest ahead that this process has dated a number */
     /* The last answers from the zone, each packed with its question. */
     _Atomic uint64_t known_minute;
     _Atomic uint64_t known_period_end;

@@ -53,6 +53,29 @@ static void prepare_tomorrow(bz_runtime *runtime, bizid_series *series, int64_t 
     }
 }
 
+/* If this fails, the next round tries again, or the next process to date a number so far ahead. */
+static void save_lead(bz_runtime *runtime, const bizid_series *series)
+{
+    const bz_definition *definition = series->definition;
+    int32_t days = definition ? definition->lead_days : 0;
+    g_autofree char *name = days ? bz_lead_property(definition) : NULL;
+    bz_catalog *catalog = series->catalog;
+    bz_store *backend = runtime->backend;
+    if (!name || days <= bz_catalog_property(catalog, name)) {
+        return;
+    }
+    g_autofree char *entry = bz_property_entry(name, days);
+    g_autoptr(GPtrArray) history = g_ptr_array_new();
+    size_t length = 0;
+    if (bz_catalog_read(catalog, backend, NULL) == BIZID_OK &&
+        bz_catalog_history(catalog, history, NULL, &length, NULL) == BIZID_OK &&
+        days > bz_catalog_property(catalog, name) &&
+        backend->ops->append_catalog(backend, length, (const char *[]){entry}, 1, NULL) ==
+            BIZID_OK) {
+        bz_catalog_read(catalog, backend, NULL); /* so that this host's copy has it too */
+    }
+}
+
 /* Takes steps for that long, and at least one. Says whether more is left to do. */
 static bool prune_for(bz_runtime *runtime, int64_t duration_us)
 {
@@ -85,6 +108,7 @@ static void maintain(bz_maintenance *maintenance)
     bizid_series *series = bz_catalog_handles(catalog);
     for (; series; series = series->older) {
         prepare_tomorrow(runtime, series, now);
+        save_lead(runtime, series);
     }
     if (--maintenance->seconds_to_prune == 0) {
         maintenance->behind = prune_for(runtime, PRUNE_FOR_US);
@@ -137,9 +161,15 @@ void bz_maintenance_stop(bz_maintenance *maintenance)
 void bz_maintenance_free(bz_maintenance *maintenance)
 {
     bz_runtime *runtime = maintenance->runtime;
-    if (runtime->store->options.one_shot && bz_dispatcher_round_trips(runtime->dispatcher) > 0 &&
+    if (bz_dispatcher_round_trips(runtime->dispatcher) > 0 &&
         runtime->backend->ops->health(runtime->backend, &(unsigned){0}, NULL) == BIZID_OK) {
-        prune_for(runtime, 0);
+        bizid_series *series = bz_catalog_handles(runtime->store->catalog);
+        for (; series; series = series->older) {
+            save_lead(runtime, series);
+        }
+        if (runtime->store->options.one_shot) {
+            prune_for(runtime, 0);
+        }
     }
     pthread_cond_destroy(&maintenance->closed);
     pthread_mutex_destroy(&maintenance->lock);

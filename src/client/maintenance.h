@@ -15,7 +15,8 @@ void bz_maintenance_start(bz_maintenance *maintenance);
 /* Ends its thread for good. */
 void bz_maintenance_stop(bz_maintenance *maintenance);
 
-/* One-shot processes share the pruning: each that has issued takes a step as it closes. */
+/* Saves any lead that is not saved yet. One-shot processes share the pruning: each that has issued
+ * takes a step as it closes. */
 void bz_maintenance_free(bz_maintenance *maintenance);
 
 #endif

@@ -71,6 +71,7 @@ static bizid_status start_call(bz_call *call, const bizid_request *request, bizi
     BZ_TRY(bz_request_bind(call->definition, request, now, &self->bound, error));
     BZ_TRY(gapless ? check_gapless(call, request, error) : BIZID_OK);
     bz_definition_note_use(call->definition, now);
+    bz_request_note_lead(&self->bound, now);
 
     bz_job_init(&self->job, self->bound.binding.hash, bz_retry_begin(options), on_reserved);
     bz_reservation *reservation = &self->job.reservation;

@@ -1,4 +1,5 @@
 /* How blocks are sized, fetched, kept and dropped. */
+#include "issue/block/block.h"
 #include "support/faults.h"
 
 #include <string.h>
@@ -38,6 +39,21 @@ static void blocks_grow_with_the_rate_but_not_past_a_hundredth(void **state)
     assert_int_equal(faults.largest_count, 999);
 }
 
+/* A recovery's margin rests on this. */
+static void a_host_holds_a_bounded_multiple_of_what_it_has_issued(void **state)
+{
+    host *self = *state;
+    bizid_series *series = prepare(self, "N{seq:9}", "auto");
+    host *watcher = host_open(self->place);
+    bizid_series *stored = host_define(watcher, "same", "N{seq:9}", NULL);
+    for (int64_t issued = 8; issued <= 4000; issued += 8) {
+        assert_int_equal(draw(self, series, 8), issued);
+        int64_t reserved = strtol(host_peek(watcher, stored, NULL) + 1, NULL, 10) - 1;
+        assert_in_range(reserved - issued, 0, 16 + 5 * issued);
+    }
+    host_close(watcher);
+}
+
 static void a_restart_wastes_little(void **state)
 {
     host *self = *state;
@@ -59,6 +75,17 @@ static void the_next_block_comes_early_and_lasts_through_an_outage(void **state)
     assert_in_range(faults.trips, 1, 10);
     faults.refusals = 0;
     assert_string_equal(host_next(self, series, NULL), "N00201");
+}
+
+static void a_short_grant_orders_no_refill_at_once(G_GNUC_UNUSED void **state)
+{
+    bz_definition definition = {.settings.block = 1000};
+    bz_block block = {.definition = &definition, .size = 1000};
+    bizid_options options = bizid_default_options();
+    bz_block_add_serials(&block, 1, 100);
+    assert_int_equal(bz_block_plan_refill(&block, &options).count, 0);
+    block.ranges[0].next += 50;
+    assert_int_equal(bz_block_plan_refill(&block, &options).count, 1000);
 }
 
 static void a_batch_may_span_three_blocks(void **state)
@@ -205,6 +232,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HOST_TEST(blocks_grow_with_the_rate_but_not_past_a_hundredth),
+        HOST_TEST(a_host_holds_a_bounded_multiple_of_what_it_has_issued),
+        HOST_TEST(a_short_grant_orders_no_refill_at_once),
         HOST_TEST(a_restart_wastes_little),
         HOST_TEST(the_next_block_comes_early_and_lasts_through_an_outage),
         HOST_TEST(a_batch_may_span_three_blocks),

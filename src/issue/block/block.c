@@ -2,11 +2,22 @@
 
 #include <assert.h>
 
-enum { FIRST_BLOCK = 16, GROWTH_MAX = 4, BLOCK_LASTS_US = 60000000, CHUNKS_IN_A_BLOCK = 8 };
+enum {
+    FIRST_BLOCK = 16,
+    GROWTH_MAX = 4,
+    TIMES_ISSUED_MAX = 4,
+    BLOCK_LASTS_US = 60000000,
+    CHUNKS_IN_A_BLOCK = 8
+};
 
 static uint64_t length_of(bz_range range)
 {
     return range.end - range.next;
+}
+
+uint64_t bz_block_largest(const bz_definition *definition)
+{
+    return CLAMP((definition->facts->end - definition->settings.start) / 100, 1, BZ_RESERVE_MAX);
 }
 
 uint64_t bz_block_held(const bz_block *block)
@@ -43,6 +54,7 @@ bool bz_block_give(bz_block *block, const bz_call *call)
     if (call->partial) {
         uint64_t fair_share = MAX(block->size / CHUNKS_IN_A_BLOCK, 1);
         owed = MIN(owed, MIN(fair_share, length_of(*lowest)));
+        block->received -= owed / 2;
     }
     for (size_t i = 0; owed > 0; i++) {
         uint64_t part = MIN(owed, length_of(*lowest));
@@ -84,12 +96,14 @@ void bz_block_add_serials(bz_block *block, uint64_t first, uint64_t count)
         block->ranges[used] = (bz_range){first, first + count};
     }
     block->supply += count;
-    block->refill_below = block->size / 2 + 1;
+    block->received += count;
+    block->refill_below = MIN(block->size, count) / 2 + 1;
 }
 
 void bz_block_revoke(bz_block *block)
 {
     block->supply -= bz_block_held(block);
+    block->received -= bz_block_held(block);
     memset(block->ranges, 0, sizeof block->ranges);
     block->spare = 0;
     block->revoked = block->refilling;
@@ -97,7 +111,9 @@ void bz_block_revoke(bz_block *block)
 
 /* A refill should last about a minute, but a restart wastes it: so it starts small, grows by steps,
  * and stays within 1% of the serial's capacity. Demand includes what waiters want: a batch that is
- * larger than the block takes nothing from it, and would otherwise look like no demand at all. */
+ * larger than the block takes nothing from it, and would otherwise look like no demand at all.
+ * It also stays within a multiple of what was issued, from which a recovery bounds what hosts hold.
+ */
 static uint64_t next_size(const bz_block *block, uint64_t held, int64_t now)
 {
     const bz_settings *settings = &block->definition->settings;
@@ -108,9 +124,9 @@ static uint64_t next_size(const bz_block *block, uint64_t held, int64_t now)
     double demand = (double)(block->supply - held + block->wanted);
     double rate = demand / (double)MAX(now - block->ordered_at, 1);
     uint64_t fitting = (uint64_t)CLAMP(rate * BLOCK_LASTS_US, size / GROWTH_MAX, size * GROWTH_MAX);
-    uint64_t most =
-        CLAMP((block->definition->facts->end - settings->start) / 100, 1, BZ_RESERVE_MAX);
-    return MIN(MAX(fitting, FIRST_BLOCK), most);
+    uint64_t issued = MIN(block->received - held + block->wanted, BZ_RESERVE_MAX);
+    fitting = MIN(fitting, issued * TIMES_ISSUED_MAX);
+    return MIN(MAX(fitting, FIRST_BLOCK), bz_block_largest(block->definition));
 }
 
 static bz_refill_order order_refill(bz_block *block, uint64_t held, const bizid_options *options)

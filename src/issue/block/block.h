@@ -17,6 +17,8 @@ struct bz_block {
     uint64_t refill_below;
     int64_t ordered_at;
     uint64_t supply; /* what it held at that time, and has been given since */
+    /* In all, less what was revoked, and half of each cursor's chunk, which may not be issued. */
+    uint64_t received;
     int64_t ends_at_ms;
     uint32_t covered; /* how many waiters the refill was ordered for */
 
@@ -44,6 +46,9 @@ typedef struct bz_refill_order {
     uint64_t least;
     bz_retry retry;
 } bz_refill_order;
+
+/* The most that a block of automatic size grows to. */
+uint64_t bz_block_largest(const bz_definition *definition);
 
 uint64_t bz_block_held(const bz_block *block);
 

@@ -127,6 +127,9 @@ G_GNUC_NO_INLINE static bizid_status next_without_chunk(bizid_cursor *cursor, in
 {
     /* Read first, so that a revocation at any later moment voids the new chunk. */
     cursor->revocations = cursor->store->revocations;
+    if (cursor->chunk.next != cursor->chunk.end) {
+        cursor->chunk_size = 0; /* it may double only what it has issued */
+    }
     cursor->chunk = (bz_range){0};
     cursor->hundred = (bz_hundred){0};
     BZ_TRY(bz_series_definition(cursor->series, &cursor->definition, error));

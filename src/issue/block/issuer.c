@@ -28,6 +28,7 @@ static void on_refilled(bz_job *job);
 static void send_refill(refill_job *refill, bz_refill_order order, bool awaited)
 {
     const bz_bound_request *bound = &refill->bound;
+    bz_request_note_lead(bound, bz_now_seconds(&refill->runtime->store->options));
     bz_job_init(&refill->job, bound->binding.hash, order.retry, on_refilled);
     bz_reservation *reservation = &refill->job.reservation;
     reservation->counter = bz_counter_spec_of(bound->definition, &bound->binding, bound->minute);
