@@ -77,7 +77,7 @@ typedef struct bizid_options {
     uint32_t retry_interval_ms; /* the first pause, which then doubles, with jitter; 100 */
     uint32_t cached_counters;   /* how many counters may hold blocks at once; 262144 */
     bool one_shot;              /* a short-lived process: reserve exactly what is asked for */
-    const char *state_dir;      /* this host's memory of Redis stores; NULL for the usual place */
+    const char *state_dir;      /* this host's memory of stores; NULL for the usual place */
     /* Milliseconds since 1970, for tests, read from any thread; NULL for the system's clock. */
     int64_t (*clock)(void *context);
     /* Called from any thread. It must not call the library. */
@@ -104,6 +104,10 @@ void bizid_close(bizid_store *store);
 /* Creates the store; needed once for Redis. It fails where a store exists and, unless `fresh`,
  * where this host remembers one, because starting again would repeat numbers. */
 bizid_status bizid_init(bizid_store *store, bool fresh, bizid_error *error);
+
+/* The store's address, without any password, and with "?id=". That opens this store alone, and
+ * never creates one, so a host that remembers nothing cannot start again by mistake. */
+bizid_status bizid_address_with_id(bizid_store *store, char **address, bizid_error *error);
 
 /* ---- Series ---- */
 
@@ -311,10 +315,19 @@ typedef struct bizid_recovery {
     bool dry_run;
 } bizid_recovery;
 
-/* The only way out of a stop. It only ever raises. Reports {"dry_run", "shards", "recreated",
- * "numbers", "counters": [{"series", "counter", "from", "to"}]}. */
+/* The only way out of a stop. It only ever raises, and the same request again within an hour
+ * changes nothing. With evidence, a series that has no number in it is refused. Reports
+ * {"dry_run", "outcome": "recovered" | "already_made" | "nothing_to_do", "shards", "recreated",
+ *  "numbers", "counter_count", "counters": [{"series", "counter", "from", "to", "next"}],
+ *  "floors": [{"series", "through", "first"}], "exhausted": [names], "closed": [names],
+ *  "incr_stopped"}. "next" is the next number; it and "first" are null where none is left. */
 bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, char **json,
                            bizid_error *error);
+
+/* The same, with options that are spelled as the command's flags: {"intact", "true"}; any number
+ * of {"unused", "SERIES"} and {"skip", "SERIES=N"}; and {"incr-values", the text of the file}. */
+bizid_status bizid_recover_with(bizid_store *store, const bizid_recovery *recovery,
+                                const bizid_pair *options, char **json, bizid_error *error);
 
 /* Stops waiting for a replica, named by address or run id, that will never be promoted. */
 bizid_status bizid_forget_replica(bizid_store *store, const char *replica, bizid_error *error);

@@ -25,6 +25,7 @@ static bizid_status open_side(bizid_store *store, side *it, bizid_error *error)
 {
     BZ_TRY(bz_runtime_get(store, &it->runtime, error));
     it->address = it->runtime->backend->address;
+    it->runtime->backend->writes = true;
     return BIZID_OK;
 }
 
@@ -155,17 +156,22 @@ static bool move_record(void *context, const bz_record *record)
     return state->status == BIZID_OK;
 }
 
-/* A store may give one group in many records. */
+/* A store may give the same floor for each of its parts. */
 static bool gather_group(void *groups, const bz_record *record)
 {
-    bz_record *whole = g_hash_table_lookup(groups, record->group.name);
-    if (!whole) {
-        char *name = g_strdup(record->group.name);
-        whole =
-            g_memdup2(&(bz_record){BZ_RECORD_GROUP, .group = bz_group_named(name)}, sizeof *whole);
-        g_hash_table_insert(groups, name, whole);
+    const bz_group *given = &record->group;
+    g_auto(GStrv) names = g_strsplit(given->name, ",", -1);
+    for (char **name = names; *name && (given->floor || given->pruned_through != BZ_NO_PERIOD);
+         name++) {
+        g_autofree char *key = g_strdup_printf("%d %s", given->floor_through, *name);
+        bz_record *whole = g_hash_table_lookup(groups, key);
+        if (!whole) {
+            whole = g_memdup2(record, sizeof *record);
+            whole->group.name = strchr(key, ' ') + 1;
+            g_hash_table_insert(groups, g_steal_pointer(&key), whole);
+        }
+        bz_group_raise(&whole->group, given);
     }
-    bz_group_raise(&whole->group, &record->group);
     return true;
 }
 
@@ -192,14 +198,23 @@ static bizid_status move_all(const side *source, transfer *state)
     return bz_writer_flush(&state->writer, state->error);
 }
 
+/* Before the counters, so that a copy that is cut short can be recovered from a list. */
+static bizid_status move_catalog(const side *source, const side *target, bizid_error *error)
+{
+    const GPtrArray *entries = source->assessment.entries;
+    guint length = target->assessment.entries->len;
+    return length >= entries->len
+               ? BIZID_OK
+               : BZ_ASK(target->runtime, append_catalog, length,
+                        (const char *const *)entries->pdata + length, entries->len - length, error);
+}
+
 static bizid_status fill_target(const side *source, const side *target, char **json,
                                 bizid_error *error)
 {
-
     /* Only the caller that halted a store may resume it, and that may have been an earlier run. */
     BZ_TRY(BZ_ASK(target->runtime, halt, BZ_HALT_TO_COPY, error));
-    BZ_TRY(bz_assessment_append(&source->assessment, target->assessment.entries->len,
-                                target->runtime, error));
+    BZ_TRY(move_catalog(source, target, error));
     transfer state = {.writer = {.runtime = target->runtime, .rule = bz_rule_copy}, .error = error};
     bizid_status status = move_all(source, &state);
     bz_writer_clear(&state.writer);

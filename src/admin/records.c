@@ -32,17 +32,6 @@ void bz_assessment_clear(bz_assessment *assessment)
     *assessment = (bz_assessment){0};
 }
 
-bizid_status bz_assessment_append(const bz_assessment *assessment, guint length,
-                                  bz_runtime *runtime, bizid_error *error)
-{
-    const GPtrArray *entries = assessment->entries;
-    if (length >= entries->len) {
-        return BIZID_OK;
-    }
-    return BZ_ASK(runtime, append_catalog, length, (const char *const *)entries->pdata + length,
-                  entries->len - length, error);
-}
-
 bizid_status bz_writer_add(bz_writer *writer, const bz_record *record, bizid_error *error)
 {
     if (!writer->records) {

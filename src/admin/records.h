@@ -19,10 +19,6 @@ bizid_status bz_assess(bz_runtime *runtime, bz_assessment *assessment, bizid_err
 void bz_assessment_clear(bz_assessment *assessment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bz_assessment, bz_assessment_clear)
 
-/* Adds the assessed entries from `length` on to a catalog that has that many. */
-bizid_status bz_assessment_append(const bz_assessment *assessment, guint length,
-                                  bz_runtime *runtime, bizid_error *error);
-
 /* Gathers records of one kind into writes that are large enough to share a sync, and small enough
  * not to keep other callers waiting. Set the first two members. */
 typedef struct bz_writer {

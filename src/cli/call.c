@@ -69,7 +69,10 @@ static bizid_status take_flag(cli_call *call, const flag_grammar *grammar, int c
     }
     const char *value = flag->value ? optarg : "true";
     const char *earlier = cli_flag_value(call, flag->name);
-    if (earlier && !g_str_equal(earlier, value)) {
+    const char *const *repeatable = call->command ? call->command->repeatable : NULL;
+    if (repeatable && g_strv_contains(repeatable, flag->name)) {
+        g_array_append_val(call->repeated, ((bizid_pair){flag->name, value}));
+    } else if (earlier && !g_str_equal(earlier, value)) {
         return cli_fail(error, BIZID_INVALID, "--%s is given twice; keep one", flag->name);
     }
     g_hash_table_insert(call->flags, (char *)flag->name, (char *)value);
@@ -79,7 +82,8 @@ static bizid_status take_flag(cli_call *call, const flag_grammar *grammar, int c
 bizid_status cli_call_read(cli_call *call, int argc, char **argv, bizid_error *error)
 {
     *call = (cli_call){.arguments = g_new0(char *, (size_t)argc + 1),
-                       .flags = g_hash_table_new(g_str_hash, g_str_equal)};
+                       .flags = g_hash_table_new(g_str_hash, g_str_equal),
+                       .repeated = g_array_new(true, true, sizeof(bizid_pair))};
     /* "-" keeps the order, so that a command can bring in its flags; ":" keeps getopt silent. */
     flag_grammar grammar = {.letters = "-:"};
     allow_flags(&grammar, cli_global_flags);
@@ -104,4 +108,5 @@ void cli_call_clear(cli_call *call)
 {
     g_free(call->arguments);
     g_hash_table_unref(call->flags);
+    g_array_unref(call->repeated);
 }

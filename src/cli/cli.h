@@ -20,12 +20,13 @@ typedef struct cli_call cli_call;
 
 /* Help, the man page and the shell completions are all made from these. */
 typedef struct cli_command {
-    const char *name;      /* "next", "series add" */
-    const char *arguments; /* "SERIES [name=value...]" */
-    const char *summary;   /* a few words, with no full stop */
-    const char *details;   /* paragraphs, wrapped at 80 columns, ending in a newline */
-    const char *examples;  /* one command a line, ending in a newline */
-    const cli_flag *flags; /* beside the global ones; may be NULL */
+    const char *name;              /* "next", "series add" */
+    const char *arguments;         /* "SERIES [name=value...]" */
+    const char *summary;           /* a few words, with no full stop */
+    const char *details;           /* paragraphs, wrapped at 80 columns, ending in a newline */
+    const char *examples;          /* one command a line, ending in a newline */
+    const cli_flag *flags;         /* beside the global ones; may be NULL */
+    const char *const *repeatable; /* the flags that may be given many times; may be NULL */
     unsigned min_arguments;
     unsigned max_arguments;
     /* On failure, main() prints the error and turns its status into the exit status. */
@@ -37,6 +38,7 @@ struct cli_call {
     char **arguments; /* ends with NULL */
     unsigned count;
     GHashTable *flags; /* name to value */
+    GArray *repeated;  /* of bizid_pair, ending with a NULL name: each use of a repeatable flag */
 };
 
 /* ---- Arguments (arguments.c) ---- */

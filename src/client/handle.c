@@ -175,3 +175,14 @@ bizid_status bizid_init(bizid_store *store, bool fresh, bizid_error *error)
     bz_runtime_revoke(runtime);
     return BIZID_OK;
 }
+
+bizid_status bizid_address_with_id(bizid_store *store, char **address, bizid_error *error)
+{
+    bz_runtime *runtime = NULL;
+    BZ_TRY(bz_runtime_get(store, &runtime, error));
+    if (!runtime->backend->ops->address_with_id) {
+        *address = g_strdup(runtime->backend->address);
+        return BIZID_OK;
+    }
+    return BZ_ASK(runtime, address_with_id, address, error);
+}

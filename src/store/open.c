@@ -21,11 +21,20 @@ bizid_status bz_store_open(const char *address, const bizid_options *options,
     if (strstr(address, "://")) {
         return bz_redis_open(address, options, listener, store, error);
     }
-    if (is_mistyped_url(address)) {
+    const char *query = g_strrstr(address, "?id=");
+    g_autofree char *path =
+        query ? g_strndup(address, (size_t)(query - address)) : g_strdup(address);
+    g_autofree char *id = query ? g_uri_unescape_string(query + strlen("?id="), NULL) : NULL;
+    if (query && (!*path || !id || !*id || strlen(id) >= BZ_STORE_ID_SIZE)) {
+        return bz_fail(error, BIZID_INVALID,
+                       "the store's address is not a path and an id; write PATH?id=ID, as \"bizid "
+                       "init\" printed it");
+    }
+    if (is_mistyped_url(path)) {
         return bz_fail(error, BIZID_INVALID,
                        "the store's name is neither a URL nor clearly a file; write "
                        "redis://HOST:PORT for Redis, or begin a file's name with ./");
     }
-    *store = bz_file_store_new(address, options, listener, memory);
+    *store = bz_file_store_new(path, id, options, listener, memory);
     return BIZID_OK;
 }

@@ -93,7 +93,7 @@ typedef struct bz_counter {
     uint64_t ceiling; /* a lost write could have reached this far */
 } bz_counter;
 
-/* What holds for a group's counters that the store has no record of. */
+/* What holds for a group's counters that the store has no record of. A group may have several. */
 typedef struct bz_group {
     const char *name;
     int32_t pruned_through; /* those of this period or an earlier one are refused */

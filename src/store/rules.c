@@ -218,13 +218,20 @@ bz_group bz_group_named(const char *name)
     return (bz_group){.name = name, .pruned_through = BZ_NO_PERIOD, .floor_through = BZ_NO_PERIOD};
 }
 
+bool bz_group_covers(const bz_group *group, const bz_group *other)
+{
+    return group->pruned_through >= other->pruned_through &&
+           (other->floor == 0 ||
+            (group->floor >= other->floor && group->floor_through >= other->floor_through));
+}
+
 void bz_group_raise(bz_group *group, const bz_group *other)
 {
+    assert(other->floor == 0 || other->floor_through == group->floor_through);
     group->pruned_through = MAX(group->pruned_through, other->pruned_through);
-    if (other->floor > 0) {
-        group->floor = MAX(group->floor, other->floor);
-        group->floor_through = MAX(group->floor_through, other->floor_through);
-        group->floor_set_at_ms = MAX(group->floor_set_at_ms, other->floor_set_at_ms);
+    if (other->floor > group->floor) {
+        group->floor = other->floor;
+        group->floor_set_at_ms = other->floor_set_at_ms;
     }
 }
 

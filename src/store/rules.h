@@ -11,7 +11,8 @@
 
 /* ---- Reserving ---- */
 
-/* Begins a new counter on the terms of one of its groups. False if its period was pruned. */
+/* Begins a new counter on the terms of one record of one of its groups; give it the highest floor
+ * first. False if its period was pruned. */
 bool bz_counter_join_group(bz_counter *counter, const bz_group *group, GStringChunk *strings);
 
 /* Takes the reservation's serials from the counter, or else leaves the counter alone. Gives the
@@ -65,7 +66,11 @@ void bz_counter_skip_to(bz_counter *counter, uint64_t next, const char *cause, i
 /* With no floor and no pruning mark. */
 bz_group bz_group_named(const char *name);
 
-/* Raises the group's floor and pruning mark to those of `other`. */
+/* A group has a record for each of its floors, since a floor must not outlast its own period. This
+ * says whether `group` leaves no need for `other`. */
+bool bz_group_covers(const bz_group *group, const bz_group *other);
+
+/* Raises the floor and pruning mark to those of `other`, whose floor is through the same period. */
 void bz_group_raise(bz_group *group, const bz_group *other);
 
 /* ---- Pruning ---- */

@@ -86,6 +86,8 @@ typedef struct bz_store_ops {
     /* Creates the store, with `secret` or (NULL) a random one. BIZID_CONFLICT if it exists. */
     bizid_status (*init)(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error);
     void (*close)(bz_store *store);
+    /* For g_free(): the address, without any password, and with the id that it alone answers to. */
+    bizid_status (*address_with_id)(bz_store *store, char **address, bizid_error *error);
 
     /* ---- Records ---- */
 

@@ -97,7 +97,7 @@ def test_a_handle_remembers_its_store(bizid, store, program, how):
 def test_a_handle_goes_on_once_a_backup_is_recovered(bizid, store, program):
     lose(bizid, store, program, "restored")
     assert program("next", "order") == "stopped"
-    bizid("recover", "-", input="SO000003\nINV000002\n")
+    bizid("recover", "-", "--unused", "fast", input="SO000003\nINV000002\n")
     wait_until(lambda: program("next", "invoice", "c") != "stopped", "the recovery")
     assert program("next", "invoice", "c") in invoices(3, 9999)
     assert program("next", "order") in orders(4, 9999)

@@ -84,7 +84,7 @@ def test_a_backup_is_restored_after_a_kill(bizid, store):
         issued += draw_invoices(server, range(20))
     store.write_bytes(backup)
     assert ledger(bizid) == {"INV000001": "old"}
-    bizid("recover", "-", input="\n".join(issued))
+    bizid("recover", "-", "--unused=order", "--unused=fast", input="\n".join(issued))
     assert bizid("next", "invoice", "--key", "new")[0] > issued[-1]
     assert sql(store, "PRAGMA integrity_check") == ["ok"]
 
@@ -132,7 +132,7 @@ def test_the_journal_of_a_cut_commit_is_not_played_over_a_backup(bizid, store):
     for _ in cut_commits(bizid, store):
         store.write_bytes(backup)
         assert ledger(bizid) == {"INV000001": "old"}
-        bizid("recover", "-", input="INV000040\n")
+        bizid("recover", "-", "--unused=order", "--unused=fast", input="INV000040\n")
         assert bizid("next", "invoice", "--key", "new")[0] > "INV000040"
         assert sql(store, "PRAGMA integrity_check") == ["ok"]
 

@@ -37,7 +37,8 @@ def test_a_mistyped_address_does_not_become_a_file(bizid, address):
 def test_redis_is_initialised_once(bizid, redis):
     bizid.env["BIZID_STORE"] = redis.url
     assert "bizid init" in bizid.fails(5, "next", "N{seq}")
-    assert bizid.json("init") == {"initialised": True}
+    report = bizid.json("init")
+    assert report["initialised"] is True and report["url"].startswith(redis.url)
     assert bizid("next", "N{seq}") == ["N1"]
     bizid.fails(2, "init")
     bizid.fails(2, "init", "--fresh")

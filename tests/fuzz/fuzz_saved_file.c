@@ -1,4 +1,5 @@
-/* Any bytes as a list of numbers, and as a file of series. */
+/* Any bytes as a list of numbers, as a file of series, and as INCR values. */
+#include "admin/input/incr_values.h"
 #include "admin/input/lookup.h"
 #include "admin/input/number_list.h"
 #include "admin/input/series_file.h"
@@ -24,6 +25,15 @@ static bizid_status check_found(G_GNUC_UNUSED void *context, const bz_found *fou
 static bizid_status accept_number(void *lookup, bz_slice number, bizid_error *error)
 {
     return bz_lookup_qualified(lookup, number, error);
+}
+
+static bizid_status check_value(G_GNUC_UNUSED void *context, const char *key, uint64_t value,
+                                G_GNUC_UNUSED bizid_error *error)
+{
+    if (!*key || value > INT64_MAX) {
+        abort();
+    }
+    return BIZID_OK;
 }
 
 static void check_refusal(bizid_status status, const bizid_error *error)
@@ -54,5 +64,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = g_strndup((const char *)data, size);
     g_auto(bz_series_file) file = {0};
     check_refusal(bz_series_file_read(text, &file, &error), &error);
+    bz_incr_values_read(text, check_value, NULL, &error);
     return 0;
 }

@@ -62,9 +62,17 @@ static void floors_move_too(void **state)
     host_define(source, "t", "T{seq:4}", BIZID_PAIRS({"per", "shop"}));
     HOST_MUST(source,
               bizid_recover(source->store, &(bizid_recovery){.skip = 500}, NULL, &source->error));
+    host_define(source, "d", "D{yyMMdd}{seq:4}", NULL);
+    HOST_MUST(source,
+              bizid_recover(source->store, &(bizid_recovery){.skip = 300}, NULL, &source->error));
+    host_set_time(source, "2024-01-03T12:00:00Z");
+    HOST_MUST(source,
+              bizid_recover(source->store, &(bizid_recovery){.skip = 7}, NULL, &source->error));
     host *target = open_other_kind(source);
     HOST_MUST(source, copy(source, target));
-    assert_string_equal(next_of(target, "t", HOST_SHOP("A")), "T0501");
+    assert_string_equal(next_of(target, "t", HOST_SHOP("A")), "T0808");
+    assert_in_range(strtol(next_of(target, "d", ON_DATE("2024-01-02")) + 7, NULL, 10), 308, 499);
+    assert_string_equal(next_of(target, "d", ON_DATE("2024-01-04")), "D2401040008");
     other_host_free(target);
 }
 

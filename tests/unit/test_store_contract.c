@@ -241,8 +241,9 @@ static void unseen_counters_begin_at_their_floor(void **state)
 
     bz_counter expected = backend_get(self, backend_daily("A#|11", 11));
     assert_true(expected.is_new);
-    assert_int_equal(expected.next, 2700);
-    assert_int_equal(backend_take(self, backend_daily("A#|11", 11), 1), 2700);
+    assert_int_equal(expected.next, 30);
+    assert_int_equal(backend_take(self, backend_daily("A#|10", 10), 1), 2700);
+    assert_int_equal(backend_take(self, backend_daily("A#|11", 11), 1), 30);
     assert_int_equal(backend_take(self, backend_daily("A#|12", 12), 1), 1);
     assert_int_equal(backend_take(self, backend_daily("SEEN#|10", 10), 1), 2);
     bz_counter_spec counter = backend_counter("B#");

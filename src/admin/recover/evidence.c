@@ -1,5 +1,6 @@
 #include "admin/recover/evidence.h"
 
+#include "admin/input/incr_values.h"
 #include "admin/input/lookup.h"
 #include "admin/input/number_list.h"
 #include "base/error.h"
@@ -26,13 +27,26 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
     }
     bz_counter_spec counter =
         bz_counter_spec_of(found->definition, &reading->binding, reading->minute);
+    g_hash_table_add(evidence->series, found->definition->name);
     bz_tally_add(reading->lacks ? &evidence->untold : &evidence->counters, found->definition,
                  &counter, reading->serial, reading->serial);
     return BIZID_OK;
 }
 
+static bizid_status note_incr_value(void *context, const char *key, uint64_t value,
+                                    bizid_error *error)
+{
+    bz_evidence *evidence = context;
+    char name[BZ_COUNTER_NAME_MAX + 1];
+    bz_counter_spec counter;
+    BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
+    g_hash_table_add(evidence->series, BZ_INCR_SERIES);
+    bz_tally_add(&evidence->counters, NULL, &counter, value, value);
+    return BIZID_OK;
+}
+
 /* A key with a space in it would be taken from a mistyped "NUMBER tenant=7". */
-static bool note_incr_key(bz_evidence *evidence, bz_slice line)
+static bool note_incr_line(bz_evidence *evidence, bz_slice line)
 {
     g_autofree char *key = g_strndup(line.text, line.size);
     char *equals = strrchr(key, '=');
@@ -42,37 +56,39 @@ static bool note_incr_key(bz_evidence *evidence, bz_slice line)
         return false;
     }
     *equals = '\0';
-    char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter_spec counter;
-    if (bz_incr_key_counter(key, name, &counter, NULL) != BIZID_OK) {
-        return false;
-    }
-    bz_tally_add(&evidence->counters, NULL, &counter, value, value);
-    return true;
+    return note_incr_value(evidence, key, value, NULL) == BIZID_OK;
 }
 
 static bizid_status accept_line(void *context, bz_slice line, bizid_error *error)
 {
     hearing *state = context;
     bizid_status status = bz_lookup_qualified(&state->lookup, line, error);
-    return status == BIZID_NOT_FOUND && note_incr_key(state->evidence, line) ? BIZID_OK : status;
+    return status == BIZID_NOT_FOUND && note_incr_line(state->evidence, line) ? BIZID_OK : status;
 }
 
-bizid_status bz_evidence_read(const bizid_recovery *recovery, bz_catalog *catalog, bool secret_lost,
-                              int64_t now_ms, bz_evidence *evidence, bizid_error *error)
+bizid_status bz_evidence_read(const bz_recovery_request *request, bz_catalog *catalog,
+                              bool secret_lost, int64_t now_ms, bz_evidence *evidence,
+                              bizid_error *error)
 {
-    *evidence = (bz_evidence){.counters = bz_tally_new(), .untold = bz_tally_new()};
+    *evidence = (bz_evidence){.counters = bz_tally_new(),
+                              .untold = bz_tally_new(),
+                              .series = g_hash_table_new(g_str_hash, g_str_equal)};
+    const bizid_recovery *recovery = &request->basics;
+    if (request->incr_values) {
+        BZ_TRY(bz_incr_values_read(request->incr_values, note_incr_value, evidence, error));
+    }
     if (!recovery->evidence) {
         return BIZID_OK;
     }
     g_autoptr(GPtrArray) definitions = g_ptr_array_new();
     BZ_TRY(bz_lookup_definitions(catalog, definitions, error));
     hearing state = {evidence, {definitions, NULL, now_ms, note_number, &state}, secret_lost};
-    const char *advice =
-        "check the export that made it or, if nothing was ever issued, add --skip 1";
+    const char *advice = "check the export that made it or, if nothing was ever issued, add "
+                         "--unused SERIES for each series";
+    bool may_be_empty = recovery->skip || bz_request_names_series(request);
     bz_number_list list = {recovery->evidence, recovery->context,
                            accept_line,        &state,
-                           definitions,        .if_empty = recovery->skip ? NULL : advice};
+                           definitions,        .if_empty = may_be_empty ? NULL : advice};
     BZ_TRY(bz_number_list_read(&list, error));
     evidence->given = true;
     evidence->numbers = list.numbers;
@@ -83,4 +99,5 @@ void bz_evidence_clear(bz_evidence *evidence)
 {
     bz_tally_clear(&evidence->counters);
     bz_tally_clear(&evidence->untold);
+    g_clear_pointer(&evidence->series, g_hash_table_unref);
 }

@@ -1,52 +1,54 @@
 #include "admin/recover/margin.h"
 
-#include "admin/records.h"
 #include "base/error.h"
 #include "catalog/counter.h"
+#include "issue/block/block.h"
 #include "issue/ids/snowflake_id.h"
 #include "issue/incr_key.h"
 
-/* Calls and blocks in flight are guessed at generously, within a share of the capacity. */
-enum {
-    CALLS_IN_FLIGHT = 1000,
-    TIMES_CALLS = 10,
-    FIXED_BLOCKS_HELD = 16,
-    TIMES_USED = 4,
-    CAPACITY_SHARE = 10
-};
+enum { CALLS_IN_FLIGHT = 1000, TIMES_USED = 8, TIMES_CALLS = 10, BLOCKS_HELD = 32 };
 
 static uint64_t times(uint64_t value, uint64_t factor)
 {
-    return MIN(value, BZ_SERIAL_END / factor) * factor;
+    return MIN(value, BZ_SERIAL_END / 2 / factor) * factor;
 }
 
-uint64_t bz_margin_apply(const bz_margin *margin, uint64_t reached, bool in_flight, uint64_t skip)
+/* An automatic block is at most 16 serials, or 4 times what its host has issued. A host holds at
+ * most a block and a half, and its cursors no more than they have issued: 7 times in all. So hosts
+ * together hold less than 8 times what the counter has used, and the slack is for their first
+ * blocks. Nor does a host hold more than 2 blocks of the largest size, so BLOCKS_HELD is enough
+ * for 16. */
+static uint64_t held_in_blocks(const bz_margin *margin, uint64_t used, uint64_t calls)
 {
-    reached = MAX(reached, MAX(margin->start, margin->least));
-    if (margin->is_time || reached >= margin->end) {
+    uint64_t automatic = times(used, TIMES_USED) + calls * TIMES_CALLS;
+    automatic = MIN(automatic, times(margin->largest_block, BLOCKS_HELD));
+    return MAX(automatic, times(margin->fixed_block, BLOCKS_HELD));
+}
+
+uint64_t bz_margin_apply(const bz_margin *margin, uint64_t reached, uint64_t end, bool *overshoots)
+{
+    reached = MAX(reached, margin->in_use || margin->is_time ? margin->least : 0);
+    if (margin->is_time || reached >= end) {
         return reached;
     }
-    uint64_t room = CLAMP(margin->capacity / 100, 1, CALLS_IN_FLIGHT);
-    if (margin->blocks) {
-        uint64_t held = MAX(times(margin->fixed_block, FIXED_BLOCKS_HELD),
-                            times(reached - margin->start, TIMES_USED));
-        held = MAX(held, room * TIMES_CALLS);
-        room = MAX(room, MIN(held, margin->capacity / CAPACITY_SHARE));
+    if (margin->closed) {
+        return end;
     }
-    uint64_t left = margin->end - reached;
-    uint64_t step = MIN(skip, left) + (in_flight ? room : 0);
-    return reached + (margin->closed ? left : MIN(step, left));
-}
-
-uint64_t bz_margin_untold(const bz_margin *margin, int32_t period)
-{
-    const bz_counter *highest = g_hash_table_lookup(margin->untold, &period);
-    return highest ? highest->next : 0;
+    uint64_t left = end - reached;
+    uint64_t step = MIN(margin->skip, left);
+    if (margin->in_flight) {
+        /* Calls in flight are only guessed at, generously, so that guess gives way near the end. */
+        uint64_t calls = CLAMP(margin->capacity / 100, 1, CALLS_IN_FLIGHT);
+        uint64_t held = held_in_blocks(margin, reached - margin->start, calls);
+        step += MAX(held, MIN(calls, (left - step) / 2));
+    }
+    *overshoots |= step >= left;
+    return reached + MIN(MAX(step, margin->own_skip), left);
 }
 
 static void free_margin(void *margin)
 {
-    g_hash_table_unref(((bz_margin *)margin)->untold);
+    g_ptr_array_unref(((bz_margin *)margin)->guessed);
     g_free(margin);
 }
 
@@ -55,88 +57,95 @@ static bz_margin *margin_of(GHashTable *margins, const char *group)
     bz_margin *margin = g_hash_table_lookup(margins, group);
     if (!margin) {
         margin = g_new(bz_margin, 1);
-        *margin = (bz_margin){.start = BZ_SERIAL_END,
-                              .period = BZ_NO_PERIOD,
-                              .untold = g_hash_table_new(g_int_hash, g_int_equal)};
+        *margin = (bz_margin){.start = BZ_SERIAL_END, .guessed = g_ptr_array_new()};
         g_hash_table_insert(margins, g_strdup(group), margin);
     }
     return margin;
 }
 
-static void add_counter(bz_margin *margin, const bz_counter_spec *sample)
+static void add_range(bz_margin *margin, uint64_t start, uint64_t end)
 {
-    margin->start = MIN(margin->start, sample->start);
-    margin->least = MAX(margin->least, sample->start);
-    margin->end = MAX(margin->end, sample->end);
-    margin->capacity = MAX(margin->capacity, sample->end - MIN(sample->start, sample->end));
+    margin->start = MIN(margin->start, start);
+    margin->least = MAX(margin->least, start);
+    margin->end = MAX(margin->end, end);
+}
+
+/* Says whether the series is in use. */
+static bool add_cover(bz_margin *margin, const char *series, const bz_cover *cover)
+{
+    if (!cover || !(cover->in_flight || cover->skip || cover->is_own_skip)) {
+        return false;
+    }
+    margin->in_use = true;
+    if (cover->is_own_skip) {
+        margin->own_skip = MAX(margin->own_skip, cover->skip);
+        return true;
+    }
+    margin->in_flight |= cover->in_flight;
+    margin->skip = MAX(margin->skip, cover->skip);
+    if (series && !cover->is_borrowed) {
+        g_ptr_array_add(margin->guessed, (char *)series);
+    }
+    return true;
 }
 
 static bizid_status add_definition(GHashTable *margins, const bz_definition *definition,
-                                   bool secret_lost, int64_t now_ms, bizid_error *error)
+                                   const bz_cover *cover, int64_t lead_days, bool secret_lost,
+                                   bizid_error *error)
 {
-    /* A host's clock may be a day ahead. A closed group is kept closed no longer than it must. */
-    bool closed = secret_lost && definition->facts->scrambled;
-    bz_minute minute = 0;
-    bz_binding binding;
-    BZ_TRY(bz_zone_minute(definition->zone, now_ms + (closed ? 0 : BZ_DAY_MS), &minute, error));
-    BZ_TRY(bz_bind(definition->template, definition->facts->samples, minute, &binding, error));
-    bz_counter_spec sample = bz_counter_spec_of(definition, &binding, minute);
+    const bz_settings *settings = &definition->settings;
+    bz_binding sample;
+    BZ_TRY(bz_bind(definition->template, definition->facts->samples, BZ_MINUTE_END - 1, &sample,
+                   error));
     g_auto(GStrv) groups = g_strsplit(definition->groups, ",", -1);
     for (char **group = groups; *group; group++) {
         bz_margin *margin = margin_of(margins, *group);
-        add_counter(margin, &sample);
-        margin->end = MAX(margin->end, definition->facts->end);
-        margin->blocks |= definition->settings.mode == BZ_BLOCK;
-        margin->fixed_block = MAX(margin->fixed_block, definition->settings.block);
-        margin->closed |= closed;
-        margin->in_use = true;
-        margin->period = MAX(margin->period, sample.period);
+        margin->definition = definition;
+        add_range(margin, settings->start, definition->facts->end);
+        margin->capacity = MAX(margin->capacity, bz_serials_left(definition, &sample, 0));
+        margin->lead_days = (int32_t)MAX(margin->lead_days, lead_days);
+        if (settings->mode == BZ_BLOCK && settings->block) {
+            margin->fixed_block = MAX(margin->fixed_block, settings->block);
+        } else if (settings->mode == BZ_BLOCK) {
+            margin->largest_block = MAX(margin->largest_block, bz_block_largest(definition));
+        }
+        bool in_use = add_cover(margin, definition->name, cover);
+        margin->closed |= in_use && secret_lost && definition->facts->scrambled;
     }
     return BIZID_OK;
 }
 
-static void add_evidence(GHashTable *margins, const bz_tally *tally, bool untold)
+static void add_plain_counters(bz_margin *margin, const char *series, const bz_cover *cover)
 {
-    GHashTableIter counters;
-    void *tallied = NULL;
-    g_hash_table_iter_init(&counters, tally->counters);
-    while (g_hash_table_iter_next(&counters, NULL, &tallied)) {
-        bz_counter *counter = &((bz_tallied *)tallied)->counter;
-        g_auto(GStrv) groups = g_strsplit(counter->groups, ",", -1);
-        for (char **group = groups; *group; group++) {
-            bz_margin *margin = margin_of(margins, *group);
-            margin->period = MAX(margin->period, counter->period);
-            if (untold && counter->next > bz_margin_untold(margin, counter->period)) {
-                g_hash_table_replace(margin->untold, &counter->period, counter);
-                margin->most_untold = MAX(margin->most_untold, counter->next);
-            }
-        }
-    }
+    add_range(margin, 1, BZ_SERIAL_END);
+    margin->capacity = BZ_SERIAL_END;
+    add_cover(margin, series, cover);
 }
 
-bizid_status bz_margins_new(const GPtrArray *history, const bz_evidence *evidence, bool secret_lost,
-                            int64_t now_ms, GHashTable **margins, bizid_error *error)
+bizid_status bz_margins_new(bz_catalog *catalog, const bz_coverage *coverage, bool secret_lost,
+                            int64_t first_id_ms, GHashTable **margins, bizid_error *error)
 {
     g_autoptr(GHashTable) table =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_margin);
-    char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter_spec incr_key;
-    BZ_TRY(bz_incr_key_counter("any", name, &incr_key, error));
-    add_counter(margin_of(table, BZ_INCR_GROUP), &incr_key);
-
+    add_plain_counters(margin_of(table, BZ_INCR_GROUP), BZ_INCR_SERIES,
+                       g_hash_table_lookup(coverage->covers, BZ_INCR_SERIES));
+    add_plain_counters(margin_of(table, BZ_OTHER_GROUPS), NULL, &coverage->others);
     bz_margin *slots = margin_of(table, BZ_SLOT_GROUP);
     slots->is_time = true;
-    slots->start = (uint64_t)MAX(now_ms + BZ_LONGEST_LEASE_MS, evidence->latest_id_ms + 1);
+    add_range(slots, (uint64_t)first_id_ms, BZ_SERIAL_END);
+
+    g_autoptr(GPtrArray) history = g_ptr_array_new();
+    BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
     for (guint i = 0; i < history->len; i++) {
         const bz_definition *definition = history->pdata[i];
+        slots->in_use |= definition->settings.mode == BZ_SNOWFLAKE;
         if (definition->template) {
-            BZ_TRY(add_definition(table, definition, secret_lost, now_ms, error));
-        } else if (definition->settings.mode == BZ_SNOWFLAKE) {
-            slots->in_use = true;
+            g_autofree char *lead = bz_lead_property(definition);
+            BZ_TRY(add_definition(table, definition,
+                                  g_hash_table_lookup(coverage->covers, definition->name),
+                                  bz_catalog_property(catalog, lead), secret_lost, error));
         }
     }
-    add_evidence(table, &evidence->counters, false);
-    add_evidence(table, &evidence->untold, true);
     *margins = g_steal_pointer(&table);
     return BIZID_OK;
 }

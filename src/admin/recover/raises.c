@@ -1,118 +1,144 @@
 /* A store that is in doubt may have lost any write, so each counter is moved past all that it could
  * have issued: the highest of what the store still has, its ceiling, and the user's own list, and
- * then a margin. A counter may also have been lost whole. So each group gets a floor, where any
+ * then a margin. A counter may also have been lost whole. So each group gets floors, where any
  * counter that the store has not seen will begin. */
 #include "admin/recover/raises.h"
 
 #include "admin/groups.h"
-#include "admin/recover/margin.h"
-#include "admin/report.h"
+#include "admin/recover/floors.h"
+#include "admin/recover/listing.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "catalog/counter.h"
 #include "format/parse/counter_name.h"
+#include "issue/ids/snowflake_id.h"
 #include "issue/incr_key.h"
-
-enum { COUNTERS_LISTED = 10000 };
 
 typedef struct work {
     const bz_raising *asked;
-    GHashTable *margins;
+    bool writes;
+    int64_t now_ms;
+    json_t *report;
+    GHashTable *live;        /* definitions by name */
     GHashTable *definitions; /* by group */
-    GHashTable *reaches; /* by group, a table from a period to how far its unseen counters may be */
-    json_t *listed;
-    json_int_t raised;
+    GHashTable *margins;
+    GHashTable *reaches;
+    GHashTable *pruned;  /* as reaches, with 1 for the periods that were pruned */
+    GHashTable *untold;  /* by group and period, the highest counter that lacks its --per values */
+    GPtrArray *overshot; /* the names of series */
     bz_writer writer;
     bizid_status status; /* of a visitor */
     bizid_error *error;
 } work;
 
-static bool note_reach(void *context, const bz_record *record)
+static void clear_work(work *state)
 {
-    work *state = context;
-    const bz_group *group = &record->group;
-    GHashTable *periods = g_hash_table_lookup(state->reaches, group->name);
-    if (!periods) {
-        periods = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
-        g_hash_table_insert(state->reaches, g_strdup(group->name), periods);
-    }
-    const bz_group *known = g_hash_table_lookup(periods, &group->floor_through);
-    if (!known || known->ceiling < group->ceiling) {
-        bz_group *kept = g_memdup2(group, sizeof *group);
-        g_hash_table_replace(periods, &kept->floor_through, kept);
-    }
-    return true;
+    g_clear_pointer(&state->live, g_hash_table_unref);
+    g_clear_pointer(&state->definitions, g_hash_table_unref);
+    g_clear_pointer(&state->margins, g_hash_table_unref);
+    g_clear_pointer(&state->reaches, g_hash_table_unref);
+    g_clear_pointer(&state->pruned, g_hash_table_unref);
+    g_clear_pointer(&state->untold, g_hash_table_unref);
+    g_clear_pointer(&state->overshot, g_ptr_array_unref);
+    bz_writer_clear(&state->writer);
 }
 
-/* How far a counter of that period may have gone without leaving a record of its own. */
-static uint64_t unseen_reach(const work *state, const char *group, int32_t period)
-{
-    GHashTable *periods = g_hash_table_lookup(state->reaches, group);
-    g_autoptr(GList) floors = periods ? g_hash_table_get_values(periods) : NULL;
-    uint64_t reach = 0;
-    for (const GList *link = floors; link; link = link->next) {
-        const bz_group *floor = link->data;
-        reach = period <= floor->floor_through ? MAX(reach, floor->ceiling) : reach;
-    }
-    return reach;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(work, clear_work)
 
 static bizid_status write_record(work *state, bz_record record)
 {
-    return state->asked->dry_run ? BIZID_OK : bz_writer_add(&state->writer, &record, state->error);
+    return state->writes ? bz_writer_add(&state->writer, &record, state->error) : BIZID_OK;
 }
 
-static void list_counter(work *state, const bz_counter *raised, const bz_counter *stored)
+static void note_overshoot(work *state, const bz_margin *margin)
 {
-    if (*raised->name == '!' || state->raised++ >= COUNTERS_LISTED) {
-        return;
+    for (guint i = 0; i < margin->guessed->len; i++) {
+        void *name = margin->guessed->pdata[i];
+        if (!g_ptr_array_find_with_equal_func(state->overshot, name, g_str_equal, NULL)) {
+            g_ptr_array_add(state->overshot, name);
+        }
     }
-    g_autoptr(GPtrArray) owners = g_ptr_array_new();
-    bz_counter_owners(state->definitions, raised, owners);
-    const bz_definition *owner = owners->len ? owners->pdata[owners->len - 1] : NULL;
-    g_autofree char *label = bz_counter_label(owner ? owner->template : NULL, raised->name);
-    json_array_append_new(state->listed,
-                          json_pack("{ss? ss so? so}", "series", owner ? owner->name : NULL,
-                                    "counter", label + (*label == '='), "from",
-                                    stored ? bz_json_serial(stored->next) : NULL, "to",
-                                    bz_json_serial(raised->next)));
 }
 
-/* A counter of a series that no catalog remembers is treated as an INCR key. */
-static bz_margin *find_margin(const work *state, const char *group)
+/* ---- Counters ---- */
+
+/* The latest definition that prints the counter, of those in force if any is. Gives the end of the
+ * widest in `*end`. */
+static const bz_definition *find_owner(const work *state, const bz_counter *counter, uint64_t *end)
 {
-    bz_margin *margin = g_hash_table_lookup(state->margins, group);
-    return margin ? margin : g_hash_table_lookup(state->margins, BZ_INCR_GROUP);
+    g_autoptr(GPtrArray) owners = g_ptr_array_new();
+    bz_counter_owners(state->definitions, counter, owners);
+    const bz_definition *found = NULL;
+    bool found_live = false;
+    *end = owners->len ? 0 : BZ_SERIAL_END;
+    for (guint i = 0; i < owners->len; i++) {
+        const bz_definition *owner = owners->pdata[i];
+        bz_binding binding;
+        bz_counter_binding(owner->template, counter->name, &binding);
+        *end = MAX(*end, binding.end);
+        bool is_live = g_hash_table_lookup(state->live, owner->name) == owner;
+        found = is_live || !found_live ? owner : found;
+        found_live |= is_live;
+    }
+    return found;
+}
+
+/* Others like it may have been lost: of its period, or dated as far ahead as it was. */
+static void note_period(work *state, const char *group, bz_margin *margin,
+                        const bz_counter *counter)
+{
+    if (margin->definition && counter->period != BZ_NO_PERIOD) {
+        bz_reaches_add(state->reaches, group, counter->period, 1);
+        int32_t lead =
+            bz_lead_days(margin->definition, counter->period, counter->created_at_ms / 1000);
+        margin->lead_days = MAX(margin->lead_days, counter->created_at_ms ? lead : 0);
+    }
+}
+
+/* What a list without its --per values says that any counter of that period may have reached. */
+static uint64_t untold_reach(const work *state, const char *group, int32_t period)
+{
+    g_autofree char *key = g_strdup_printf("%s %d", group, period);
+    const bz_counter *highest = g_hash_table_lookup(state->untold, key);
+    return highest ? highest->next : 0;
 }
 
 /* `stored` or `listed` may be NULL. Only a counter that is in doubt gets a margin. */
 static bizid_status raise_counter(work *state, const bz_counter *stored, const bz_counter *listed)
 {
-    const bz_raising *asked = state->asked;
-    bz_store *backend = asked->runtime->backend;
+    bz_store *backend = state->asked->runtime->backend;
     bz_counter raised = stored ? *stored : *listed;
     bool in_doubt = !backend->ops->is_in_doubt || backend->ops->is_in_doubt(backend, raised.name);
     uint64_t reached = MAX(listed ? listed->next : 0, stored && in_doubt ? stored->ceiling : 0);
+    reached = raised.next = MAX(raised.next, reached);
     uint64_t start = BZ_SERIAL_END;
-    if (*raised.name == '=') {
-        find_margin(state, BZ_INCR_GROUP)->in_use = true;
-    }
-    raised.next = MAX(raised.next, reached);
+    uint64_t end = 0;
+    bool pruned = false;
+    const bz_definition *owner = find_owner(state, &raised, &end);
     g_auto(GStrv) groups = g_strsplit(raised.groups, ",", -1);
-    for (char **group = groups; in_doubt && *group; group++) {
-        const bz_margin *margin = find_margin(state, *group);
-        uint64_t known = MAX(reached, bz_margin_untold(margin, raised.period));
-        known = MAX(known, stored ? stored->next : unseen_reach(state, *group, raised.period));
-        raised.next =
-            MAX(raised.next, bz_margin_apply(margin, known, asked->evidence->given, asked->skip));
+    for (char **group = groups; state->margins && *group; group++) {
+        bz_margin *margin = g_hash_table_lookup(state->margins, *group);
+        margin = margin ? margin : g_hash_table_lookup(state->margins, BZ_OTHER_GROUPS);
+        uint64_t known = MAX(reached, untold_reach(state, *group, raised.period));
+        known = MAX(known, stored ? 0 : bz_reaches_at(state->reaches, *group, raised.period));
+        bool overshoots = false;
+        known = in_doubt ? bz_margin_apply(margin, known, end, &overshoots) : known;
+        raised.next = MAX(raised.next, known);
         start = MIN(start, margin->start);
+        pruned |= !stored && bz_reaches_at(state->pruned, *group, raised.period);
+        if (overshoots && !pruned) {
+            note_overshoot(state, margin);
+        }
+        note_period(state, *group, margin, &raised);
     }
-    if (stored && raised.next == stored->next) {
-        return BIZID_OK;
+    bool moves = !stored || raised.next != stored->next;
+    if (state->margins ? moves && !pruned : in_doubt) {
+        bz_list_counter(state->report, owner, &raised, stored, state->now_ms);
     }
     /* A ledger that was lost with its counter is audited as lost from its first serial. */
     raised.ledger_first = stored ? stored->ledger_first : MIN(start, raised.next);
-    list_counter(state, &raised, stored);
-    return write_record(state, (bz_record){BZ_RECORD_COUNTER, .counter = raised});
+    return moves ? write_record(state, (bz_record){BZ_RECORD_COUNTER, .counter = raised})
+                 : BIZID_OK;
 }
 
 static bool raise_stored(void *context, const bz_record *record)
@@ -123,64 +149,151 @@ static bool raise_stored(void *context, const bz_record *record)
     if (listed) {
         listed->is_stored = true;
     }
-    state->status = raise_counter(state, &record->counter, listed ? &listed->counter : NULL);
+    if (listed || !state->asked->incr_only || g_str_equal(record->counter.groups, BZ_INCR_GROUP)) {
+        state->status = raise_counter(state, &record->counter, listed ? &listed->counter : NULL);
+    }
     return state->status == BIZID_OK;
 }
 
-static bizid_status set_floors(work *state, int64_t now_ms)
+static bizid_status scan_store(work *state, bz_record_kind kind,
+                               bool (*visit)(void *context, const bz_record *record))
 {
-    const bz_raising *asked = state->asked;
-    GHashTableIter margins;
-    g_hash_table_iter_init(&margins, state->margins);
-    for (void *name = NULL, *value = NULL; g_hash_table_iter_next(&margins, &name, &value);) {
-        const bz_margin *margin = value;
-        uint64_t known = MAX(unseen_reach(state, name, BZ_NO_PERIOD), margin->most_untold);
-        bz_group group = bz_group_named(name);
-        group.floor_through = margin->period;
-        group.floor = bz_margin_apply(margin, known, asked->evidence->given, asked->skip);
-        group.floor_set_at_ms = now_ms;
-        BZ_TRY(margin->in_use ? write_record(state, (bz_record){BZ_RECORD_GROUP, .group = group})
-                              : BIZID_OK);
+    if (!state->asked->damage->absent) {
+        BZ_TRY(bz_read_records(state->asked->runtime,
+                               (bz_scan){kind, .visit = visit, .context = state}, state->error));
     }
-    return bz_writer_flush(&state->writer, state->error);
+    return state->status;
 }
 
-/* Floors come after all the counters: whether INCR keys are in use is known only then. */
-static bizid_status raise_all(work *state, int64_t now_ms)
+static bizid_status raise_counters(work *state)
 {
-    bz_runtime *runtime = state->asked->runtime;
-    bizid_error *error = state->error;
-    BZ_TRY(bz_read_records(
-        runtime, (bz_scan){BZ_RECORD_GROUP, .visit = note_reach, .context = state}, error));
-    BZ_TRY(bz_read_records(
-        runtime, (bz_scan){BZ_RECORD_COUNTER, .visit = raise_stored, .context = state}, error));
-    BZ_TRY(state->status);
     g_autoptr(GPtrArray) tallied = bz_tally_in_order(&state->asked->evidence->counters);
+    for (guint i = 0; i < tallied->len; i++) {
+        ((bz_tallied *)tallied->pdata[i])->is_stored = false;
+    }
+    BZ_TRY(scan_store(state, BZ_RECORD_COUNTER, raise_stored));
     for (guint i = 0; i < tallied->len; i++) {
         const bz_tallied *listed = tallied->pdata[i];
         BZ_TRY(listed->is_stored ? BIZID_OK : raise_counter(state, NULL, &listed->counter));
     }
-    BZ_TRY(bz_writer_flush(&state->writer, error));
-    return set_floors(state, now_ms);
+    return bz_writer_flush(&state->writer, state->error);
 }
 
-bizid_status bz_raise_counters(const bz_raising *raising, json_t *report, bizid_error *error)
+/* ---- Floors ---- */
+
+static bool note_group(void *context, const bz_record *record)
 {
-    int64_t now_ms = bz_now_ms(&raising->runtime->store->options);
-    g_autoptr(GHashTable) margins = NULL;
-    BZ_TRY(bz_margins_new(raising->history, raising->evidence, raising->secret_lost, now_ms,
-                          &margins, error));
-    g_autoptr(GHashTable) definitions = bz_index_by_group(raising->history);
-    g_autoptr(GHashTable) reaches =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-    json_auto_t *listed = json_array();
-    work state = {raising,       margins,
-                  definitions,   reaches,
-                  listed,        .writer = {.runtime = raising->runtime, .rule = bz_rule_recover},
-                  .error = error};
-    bizid_status status = raise_all(&state, now_ms);
-    bz_writer_clear(&state.writer);
-    json_object_set_new(report, "counter_count", json_integer(state.raised));
-    json_object_set(report, "counters", listed);
-    return status;
+    work *state = context;
+    const bz_group *group = &record->group;
+    bz_reaches_add(state->reaches, group->name, group->floor_through, group->ceiling);
+    bz_reaches_add(state->pruned, group->name, group->pruned_through,
+                   group->pruned_through != BZ_NO_PERIOD);
+    return true;
+}
+
+static void note_untold(work *state)
+{
+    g_autoptr(GPtrArray) tallied = bz_tally_in_order(&state->asked->evidence->untold);
+    for (guint i = 0; i < tallied->len; i++) {
+        bz_counter *counter = &((bz_tallied *)tallied->pdata[i])->counter;
+        bz_reaches_add(state->reaches, counter->groups, counter->period, counter->next);
+        g_auto(GStrv) groups = g_strsplit(counter->groups, ",", -1);
+        for (char **group = groups; *group; group++) {
+            if (counter->next > untold_reach(state, *group, counter->period)) {
+                g_hash_table_insert(state->untold,
+                                    g_strdup_printf("%s %d", *group, counter->period), counter);
+            }
+        }
+    }
+}
+
+static bizid_status set_floors(work *state, const char *group)
+{
+    const bz_margin *margin = g_hash_table_lookup(state->margins, group);
+    if (!margin || !margin->in_use) {
+        return BIZID_OK;
+    }
+    int32_t last = 0;
+    BZ_TRY(bz_last_period(margin, state->now_ms, &last, state->error));
+    bz_reaches_add(state->reaches, group, last, 1);
+    bool overshoots = false;
+    g_autoptr(GArray) floors =
+        bz_floors_of(state->reaches, group, margin, state->now_ms, &overshoots);
+    if (overshoots) {
+        note_overshoot(state, margin);
+    }
+    for (guint i = 0; i < floors->len; i++) {
+        const bz_group *floor = &g_array_index(floors, bz_group, i);
+        bz_list_floor(state->report, margin, floor);
+        BZ_TRY(write_record(state, (bz_record){BZ_RECORD_GROUP, .group = *floor}));
+    }
+    g_hash_table_remove(state->margins, group); /* other definitions may have it too */
+    return BIZID_OK;
+}
+
+static bizid_status set_all_floors(work *state, const GPtrArray *history)
+{
+    for (guint i = 0; i < history->len; i++) {
+        const bz_definition *definition = history->pdata[i];
+        g_auto(GStrv) groups = g_strsplit(definition->template ? definition->groups : "", ",", -1);
+        for (char **group = groups; *group; group++) {
+            BZ_TRY(set_floors(state, *group));
+        }
+    }
+    BZ_TRY(set_floors(state, BZ_INCR_GROUP));
+    BZ_TRY(state->asked->incr_only ? BIZID_OK : set_floors(state, BZ_SLOT_GROUP));
+    return bz_writer_flush(&state->writer, state->error);
+}
+
+/* ---- The whole ---- */
+
+/* Floors come after the counters, which show how far ahead they must reach. */
+static bizid_status raise_all(work *state)
+{
+    const bz_raising *asked = state->asked;
+    g_autoptr(GPtrArray) history = g_ptr_array_new();
+    state->now_ms = bz_now_ms(&asked->runtime->store->options);
+    state->writer = (bz_writer){.runtime = asked->runtime, .rule = bz_rule_recover};
+    state->live = g_hash_table_new(g_str_hash, g_str_equal);
+    state->untold = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    state->reaches = bz_reaches_new();
+    state->pruned = bz_reaches_new();
+    state->overshot = g_ptr_array_new();
+    BZ_TRY(bz_catalog_history(asked->catalog, history, state->live, NULL, state->error));
+    state->definitions = bz_index_by_group(history);
+    bz_listing_begin(state->report);
+    if (!asked->coverage) {
+        return raise_counters(state);
+    }
+    int64_t first_id_ms =
+        MAX(state->now_ms + BZ_LONGEST_LEASE_MS, asked->evidence->latest_id_ms + 1);
+    BZ_TRY(bz_margins_new(asked->catalog, asked->coverage, asked->damage->secret_lost, first_id_ms,
+                          &state->margins, state->error));
+    BZ_TRY(scan_store(state, BZ_RECORD_GROUP, note_group));
+    note_untold(state);
+    BZ_TRY(raise_counters(state));
+    return set_all_floors(state, history);
+}
+
+bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bizid_error *error)
+{
+    g_auto(work) state = {raising, .report = report, .error = error};
+    BZ_TRY(raise_all(&state));
+    if (state.overshot->len == 0) {
+        return BIZID_OK;
+    }
+    bz_names_text text = bz_names_text_of(state.overshot);
+    return bz_fail(
+        error, BIZID_INVALID,
+        "the skip, or the margin for blocks that hosts may hold, would leave no numbers "
+        "in %s; nothing was changed. Give each a skip of its own, as in --skip %s=N, with "
+        "N more than it can have lost, which may exhaust it",
+        text.all, text.first);
+}
+
+bizid_status bz_make_raises(const bz_raising *raising, json_t *report, bizid_error *error)
+{
+    g_auto(work)
+        state = {raising, .writes = raising->coverage != NULL, .report = report, .error = error};
+    return raise_all(&state);
 }

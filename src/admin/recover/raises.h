@@ -2,22 +2,23 @@
 #ifndef BZ_ADMIN_RECOVER_RAISES_H
 #define BZ_ADMIN_RECOVER_RAISES_H
 
-#include "admin/records.h"
-#include "admin/recover/evidence.h"
-#include "client/runtime.h"
+#include "admin/recover/coverage.h"
 
 typedef struct bz_raising {
     bz_runtime *runtime;
-    const GPtrArray *history; /* every definition ever stored */
+    bz_catalog *catalog;
+    const bz_damage *damage;
     const bz_evidence *evidence;
-
-    uint64_t skip;
-    bool secret_lost;
-    bool dry_run;
+    const bz_coverage *coverage; /* NULL for a store that is intact */
+    bool incr_only;
 } bz_raising;
 
+/* Says in `report` what bz_make_raises() would do. Refuses if that would exhaust a counter or a
+ * floor unasked. */
+bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bizid_error *error);
+
 /* Raises every counter that is in doubt, sets the floors, and raises any other counter that is
- * behind its evidence. Adds "counter_count" and "counters" to `report`. */
-bizid_status bz_raise_counters(const bz_raising *raising, json_t *report, bizid_error *error);
+ * behind its evidence. Of a store that is intact, it only reports where the counters go on. */
+bizid_status bz_make_raises(const bz_raising *raising, json_t *report, bizid_error *error);
 
 #endif

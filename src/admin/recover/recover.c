@@ -1,48 +1,18 @@
 /* All input is read and checked first. Then the parts in doubt are halted, raised and resumed. */
 #include "admin/input/series_file.h"
-#include "admin/records.h"
+#include "admin/recover/listing.h"
 #include "admin/recover/raises.h"
+#include "admin/recover/receipt.h"
 #include "admin/report.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "catalog/series.h"
 #include "client/handle.h"
+#include "issue/incr_key.h"
 
-static bizid_status check_request(const bizid_recovery *recovery, const bz_assessment *assessment,
-                                  bizid_error *error)
-{
-    const bz_damage *damage = &assessment->damage;
-    if (damage->retired) {
-        return bz_fail(error, BIZID_STOPPED,
-                       "the store was retired when it was copied to %s, and recovering it would "
-                       "repeat that store's numbers; use that store",
-                       damage->successor);
-    }
-    if (damage->copy_unfinished && !recovery->evidence) {
-        return bz_fail(
-            error, BIZID_INVALID,
-            "a copy into this store was cut short, so no skip can be known to be enough; run the "
-            "same "
-            "\"bizid copy\" again or, if its source is lost, \"bizid recover - < numbers.txt\"");
-    }
-    bool missing = damage->parts_missing || damage->absent;
-    if (!recovery->evidence && (missing || recovery->skip == 0)) {
-        return bz_fail(error, BIZID_INVALID,
-                       "%s; export the numbers in your own database, one a line, and run \"bizid "
-                       "recover - < numbers.txt\"%s",
-                       missing ? "counters are missing, so no skip can be known to be enough"
-                               : "recovery needs to know how far the counters had gone",
-                       missing ? ""
-                               : ", or use --skip N, with N more than any counter can have lost");
-    }
-    if (damage->catalog_stopped && assessment->entries->len == 0 && !recovery->definitions) {
-        return bz_fail(error, BIZID_INVALID,
-                       "the series are lost, and this host has no copy; recover from a host that "
-                       "has used the store, or give --definitions with a file from \"bizid series "
-                       "export\"");
-    }
-    return BIZID_OK;
-}
+/* Properties of the catalog: the receipt of the last recovery of INCR keys alone. */
+#define INCR_DIGEST "incr-recovery"
+#define INCR_RECOVERED_AT "incr-recovered-at"
 
 static bool is_known(const GPtrArray *history, const bz_change *change)
 {
@@ -89,50 +59,179 @@ static bizid_status add_export(bz_assessment *assessment, const char *export, in
     return BIZID_OK;
 }
 
-static bizid_status carry_out(const bz_raising *raising, const bz_assessment *assessment,
-                              guint stored, json_t *report, bizid_error *error)
+typedef struct recovery_run {
+    const bz_recovery_request *request;
+    bz_assessment *assessment;
+    bz_raising raising;
+    bz_receipt receipt;
+    json_t *report;
+} recovery_run;
+
+static bool is_stopped(const bz_damage *damage)
 {
-    bz_runtime *runtime = raising->runtime;
+    return damage->stopped || damage->catalog_stopped || damage->absent;
+}
+
+static bizid_status report_no_change(const recovery_run *run, const char *outcome)
+{
+    json_object_update_new(run->report, json_pack("{ss si}", "outcome", outcome, "shards", 0));
+    return BIZID_OK;
+}
+
+static bizid_status halt_raise_resume(const recovery_run *run, bz_resumption resumption,
+                                      bizid_error *error)
+{
+    bz_runtime *runtime = run->raising.runtime;
+    resumption.catalog = run->assessment->entries;
     BZ_TRY(BZ_ASK(runtime, halt, BZ_HALT_TO_RECOVER, error));
-    if (!assessment->damage.catalog_stopped) {
-        BZ_TRY(bz_assessment_append(assessment, stored, runtime, error));
+    if (!resumption.intact || is_stopped(run->raising.damage)) {
+        BZ_TRY(bz_make_raises(&run->raising, run->report, error));
     }
-    BZ_TRY(bz_raise_counters(raising, report, error));
-    BZ_TRY(BZ_ASK(runtime, resume, &(bz_resumption){.catalog = assessment->entries}, error));
+    BZ_TRY(BZ_ASK(runtime, resume, &resumption, error));
     bz_catalog_invalidate(runtime->store->catalog);
     bz_runtime_revoke(runtime);
     bz_refresh_catalog(runtime->store, NULL); /* if this fails, a later call will read it */
     return BIZID_OK;
 }
 
-bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, char **json,
-                           bizid_error *error)
+/* A store that is not stopped may still be waiting for replicas that a move has left behind. */
+static bizid_status recover_intact(const recovery_run *run, bizid_error *error)
 {
-    bz_runtime *runtime = NULL;
-    g_auto(bz_assessment) assessment = {0};
-    int64_t now_ms = bz_now_ms(&store->options);
-    BZ_TRY(bz_runtime_get(store, &runtime, error));
-    BZ_TRY(bz_assess(runtime, &assessment, error));
-    BZ_TRY(check_request(recovery, &assessment, error));
+    bool stopped = is_stopped(run->raising.damage);
+    if (!stopped && !run->raising.runtime->backend->ops->forget_replica) {
+        return report_no_change(run, "nothing_to_do");
+    }
+    if (!stopped) {
+        json_object_set_new(run->report, "shards", json_integer(0));
+    }
+    if (run->request->basics.dry_run) {
+        return stopped ? bz_plan_raises(&run->raising, run->report, error) : BIZID_OK;
+    }
+    return halt_raise_resume(run, (bz_resumption){.intact = true}, error);
+}
 
-    guint stored = assessment.entries->len;
-    if (recovery->definitions && add_export(&assessment, recovery->definitions, now_ms, error)) {
+static bizid_status append_entries(bz_runtime *runtime, const char *const *entries, size_t count,
+                                   bizid_error *error)
+{
+    bizid_status status = BIZID_CONFLICT;
+    int64_t deadline = bz_store_deadline(runtime->backend);
+    do {
+        g_autoptr(GPtrArray) history = g_ptr_array_new();
+        size_t length = 0;
+        BZ_TRY(bz_refresh_catalog(runtime->store, error));
+        BZ_TRY(bz_catalog_history(runtime->store->catalog, history, NULL, &length, error));
+        status = BZ_ASK(runtime, append_catalog, length, entries, count, error);
+    } while (status == BIZID_CONFLICT && g_get_monotonic_time() < deadline);
+    bz_refresh_catalog(runtime->store, NULL);
+    return status;
+}
+
+/* Nothing is halted: that would move other counters to their ceilings, and would tell hosts to
+ * forget what they have seen of counters that were not raised. So the receipt goes into the
+ * catalog. */
+static bizid_status recover_incr_keys(const recovery_run *run, bizid_error *error)
+{
+    bz_catalog *catalog = run->raising.catalog;
+    bz_receipt earlier = {bz_catalog_property(catalog, INCR_DIGEST),
+                          bz_catalog_property(catalog, INCR_RECOVERED_AT)};
+    if (!bz_catalog_property(catalog, BZ_INCR_STOPPED) &&
+        bz_receipt_repeats(run->receipt, earlier)) {
+        return report_no_change(run, "already_made");
+    }
+    json_object_update_new(run->report, json_pack("{si sb}", "shards", 0, "incr_stopped", false));
+    BZ_TRY(bz_plan_raises(&run->raising, run->report, error));
+    if (run->request->basics.dry_run) {
+        return BIZID_OK;
+    }
+    BZ_TRY(bz_make_raises(&run->raising, run->report, error));
+    g_autofree char *digest = bz_property_entry(INCR_DIGEST, run->receipt.digest);
+    g_autofree char *at = bz_property_entry(INCR_RECOVERED_AT, run->receipt.at_ms);
+    g_autofree char *running = bz_property_entry(BZ_INCR_STOPPED, 0);
+    return append_entries(run->raising.runtime, (const char *[]){digest, at, running}, 3, error);
+}
+
+static bizid_status recover_all(const recovery_run *run, bizid_error *error)
+{
+    const bz_damage *damage = run->raising.damage;
+    const bz_coverage *coverage = run->raising.coverage;
+    if (!is_stopped(damage) && bz_receipt_repeats(run->receipt, bz_receipt_read(damage->receipt))) {
+        return report_no_change(run, "already_made");
+    }
+    /* Keys that an earlier recovery left stopped need a margin in every part. */
+    bool was_stopped = bz_catalog_property(run->raising.catalog, BZ_INCR_STOPPED);
+    bool stopped = !g_hash_table_contains(coverage->covers, BZ_INCR_SERIES) ||
+                   (was_stopped && damage->parts_in_doubt < BZ_PARTS);
+    if (stopped != was_stopped) {
+        g_ptr_array_add(run->assessment->entries, bz_property_entry(BZ_INCR_STOPPED, stopped));
+    }
+    json_object_set_new(run->report, "incr_stopped", json_boolean(stopped));
+    BZ_TRY(bz_plan_raises(&run->raising, run->report, error));
+    char receipt[BZ_RECEIPT_SIZE];
+    bz_receipt_print(run->receipt, receipt);
+    return run->request->basics.dry_run
+               ? BIZID_OK
+               : halt_raise_resume(
+                     run, (bz_resumption){.by_skip = coverage->by_skip, .receipt = receipt}, error);
+}
+
+static bizid_status recover_assessed(bz_runtime *runtime, const bz_recovery_request *request,
+                                     bz_assessment *assessment, char **json, bizid_error *error)
+{
+    const bz_damage *damage = &assessment->damage;
+    int64_t now_ms = bz_now_ms(&runtime->store->options);
+    const char *export = request->basics.definitions;
+    if (export && add_export(assessment, export, now_ms, error)) {
         bz_error_prefix(error, "the definitions");
         return error ? error->status : BIZID_INVALID;
     }
-    const bz_damage *damage = &assessment.damage;
-    g_autoptr(bz_catalog) catalog = bz_catalog_new(assessment.entries, assessment.secret);
+    g_autoptr(bz_catalog) catalog = bz_catalog_new(assessment->entries, assessment->secret);
     g_autoptr(GPtrArray) history = g_ptr_array_new();
     g_auto(bz_evidence) evidence = {0};
     BZ_TRY(bz_catalog_history(catalog, history, NULL, NULL, error));
-    BZ_TRY(bz_evidence_read(recovery, catalog, damage->secret_lost, now_ms, &evidence, error));
+    BZ_TRY(bz_evidence_read(request, catalog, damage->secret_lost, now_ms, &evidence, error));
 
-    bz_raising raising = {runtime,          history, &evidence, recovery->skip, damage->secret_lost,
-                          recovery->dry_run};
-    json_auto_t *report = json_pack(
-        "{sb si si sI}", "dry_run", recovery->dry_run, "shards", (int)damage->parts_in_doubt,
-        "recreated", (int)damage->parts_missing, "numbers", (json_int_t)evidence.numbers);
-    BZ_TRY(recovery->dry_run ? bz_raise_counters(&raising, report, error)
-                             : carry_out(&raising, &assessment, stored, report, error));
+    json_auto_t *report =
+        json_pack("{sb ss si si sI sb}", "dry_run", request->basics.dry_run, "outcome", "recovered",
+                  "shards", runtime->backend->ops->is_in_doubt ? (int)damage->parts_in_doubt : 0,
+                  "recreated", (int)damage->parts_missing, "numbers", (json_int_t)evidence.numbers,
+                  "incr_stopped", bz_catalog_property(catalog, BZ_INCR_STOPPED) != 0);
+    bz_listing_begin(report);
+    /* Where INCR keys are all that a store has, recovering them is the last step of a restore. */
+    bool incr_only = bz_request_is_for_incr(request) && !is_stopped(damage) && history->len > 0;
+    recovery_run run = {request,
+                        assessment,
+                        {runtime, catalog, damage, &evidence, NULL, incr_only},
+                        bz_receipt_of(request, &evidence, now_ms),
+                        report};
+    g_auto(bz_coverage) coverage = {0};
+    if (request->intact) {
+        BZ_TRY(recover_intact(&run, error));
+    } else {
+        BZ_TRY(bz_coverage_find(request, &evidence, catalog, incr_only, &coverage, error));
+        run.raising.coverage = &coverage;
+        BZ_TRY(incr_only ? recover_incr_keys(&run, error) : recover_all(&run, error));
+    }
     return bz_report(json_incref(report), json);
+}
+
+bizid_status bizid_recover_with(bizid_store *store, const bizid_recovery *recovery,
+                                const bizid_pair *options, char **json, bizid_error *error)
+{
+    bz_runtime *runtime = NULL;
+    g_auto(bz_recovery_request) request = {0};
+    g_auto(bz_assessment) assessment = {0};
+    BZ_TRY(bz_recovery_request_read(recovery, options, &request, error));
+    BZ_TRY(bz_runtime_get(store, &runtime, error));
+    if (!request.basics.dry_run) {
+        runtime->backend->writes = true;
+    }
+    BZ_TRY(bz_assess(runtime, &assessment, error));
+    BZ_TRY(bz_recovery_request_check(&request, &assessment, error));
+    return recover_assessed(runtime, &request, &assessment, json, error);
+}
+
+bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, char **json,
+                           bizid_error *error)
+{
+    return bizid_recover_with(store, recovery, NULL, json, error);
 }

@@ -110,6 +110,21 @@ bool bz_counter_binding(const bz_template *compiled, const char *name, bz_bindin
     return read_name(&state);
 }
 
+bool bz_counter_binding_at(const bz_template *compiled, const char *name, bz_minute minute,
+                           bz_binding *binding)
+{
+    name_reading state = {.compiled = compiled, .name = name, .binding = binding};
+    if (!read_name(&state)) {
+        return false;
+    }
+    bz_binding dated;
+    if (bz_bind_values(compiled, state.values, state.pieces, minute, &dated, NULL) == BIZID_OK &&
+        strcmp(dated.name, name) == 0) {
+        *binding = dated;
+    }
+    return true;
+}
+
 bool bz_counter_belongs(const bz_template *compiled, const char *name)
 {
     bz_binding binding;

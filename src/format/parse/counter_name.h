@@ -16,4 +16,8 @@ char *bz_counter_label(const bz_template *compiled, const char *name);
  * and parameters in upper case. False if the template does not own it. */
 bool bz_counter_binding(const bz_template *compiled, const char *name, bz_binding *binding);
 
+/* The same, but dated `minute` if that is within the counter's period. */
+bool bz_counter_binding_at(const bz_template *compiled, const char *name, bz_minute minute,
+                           bz_binding *binding);
+
 #endif

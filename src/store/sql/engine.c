@@ -35,8 +35,28 @@ static void close_store(bz_store *base)
     bz_burst_close(store);
     store->sql->driver->close(store->sql);
     g_free(store->state.successor);
+    g_free(store->wanted_id);
     g_free(base->address);
     g_free(store);
+}
+
+static bizid_status print_address(bz_sql_store *store, void *address,
+                                  G_GNUC_UNUSED bizid_error *error)
+{
+    g_autofree char *id = g_uri_escape_string(store->memory->id, NULL, false);
+    *(char **)address = g_strconcat(store->base.address, "?id=", id, NULL);
+    return BIZID_OK;
+}
+
+static bizid_status address_with_id(bz_store *store, char **address, bizid_error *error)
+{
+    g_autofree char *found = NULL;
+    BZ_TRY(bz_sql_transact(store, BZ_SKIP_WORK, print_address, &found, error));
+    *address = g_steal_pointer(&found);
+    return *address ? BIZID_OK
+                    : bz_fail(error, BIZID_UNINITIALISED,
+                              "there is no store at %s yet, and so no id; run \"bizid init\"",
+                              store->address);
 }
 
 /* ---- The catalog ---- */
@@ -65,11 +85,13 @@ static bizid_status read_entries(bz_sql_store *store, void *context, bizid_error
     if (read->damage) {
         *read->damage = (bz_damage){.stopped = state->halted || store->memory->went_back,
                                     .rolled_back = store->memory->went_back,
+                                    .lost_writes = state->halted || store->memory->went_back,
                                     .copy_unfinished = state->copy_unfinished,
                                     .parts_in_doubt = BZ_PARTS,
                                     .retired = state->successor != NULL};
         g_strlcpy(read->damage->successor, state->successor ? state->successor : "",
                   sizeof read->damage->successor);
+        sql->driver->load_receipt(&store->base, read->damage->receipt);
     } else {
         BZ_TRY(bz_sql_check_not_retired(store, error));
     }
@@ -127,7 +149,7 @@ static bizid_status assess_store(bz_store *store, bz_damage *damage, GPtrArray *
 {
     *damage = (bz_damage){.absent = true, .secret_lost = true, .parts_in_doubt = BZ_PARTS};
     memset(secret, 0, BZ_SECRET_SIZE);
-    return bz_sql_transact(store, BZ_SKIP_WORK, read_entries,
+    return bz_sql_transact(store, BZ_SKIP_TO_RECOVER, read_entries,
                            &(catalog_read){0, catalog, secret, damage}, error);
 }
 
@@ -155,13 +177,42 @@ static bizid_status set_halted(bz_sql_store *store, void *reason, bizid_error *e
 
 static bizid_status halt_store(bz_store *store, bz_halt_reason reason, bizid_error *error)
 {
-    return bz_sql_transact(store, BZ_CREATE, set_halted, &reason, error);
+    return bz_sql_transact(store, reason == BZ_HALT_TO_RECOVER ? BZ_CREATE_TO_RECOVER : BZ_CREATE,
+                           set_halted, &reason, error);
 }
 
-static bizid_status resume_store(bz_store *store, G_GNUC_UNUSED const bz_resumption *resumption,
+/* Other processes may have added entries since the store was assessed, and those stay. */
+static void complete_catalog(bz_sql *sql, const GPtrArray *catalog)
+{
+    int64_t length = 0;
+    guint found = 0;
+    for (bool row = bz_sql_run(sql, "SELECT entry FROM bizid_catalog ORDER BY line", ""); row;
+         row = bz_sql_next_row(sql)) {
+        found += found < catalog->len && g_str_equal(bz_sql_text(sql), catalog->pdata[found]);
+        length++;
+    }
+    for (guint i = found; i < catalog->len; i++) {
+        bz_sql_run(sql, "INSERT INTO bizid_catalog VALUES (?, ?)", "ls", length++,
+                   catalog->pdata[i]);
+    }
+}
+
+static bizid_status set_running(bz_sql_store *store, void *catalog, bizid_error *error)
+{
+    if (catalog) {
+        complete_catalog(store->sql, catalog);
+    }
+    return set_halted(store, NULL, error);
+}
+
+static bizid_status resume_store(bz_store *store, const bz_resumption *resumption,
                                  bizid_error *error)
 {
-    return bz_sql_transact(store, BZ_CREATE, set_halted, NULL, error);
+    BZ_TRY(bz_sql_transact(store, BZ_CREATE, set_running, (void *)resumption->catalog, error));
+    if (resumption->receipt) {
+        bz_sql_store_of(store)->sql->driver->save_receipt(store, resumption->receipt);
+    }
+    return BIZID_OK;
 }
 
 static bizid_status name_successor(bz_sql_store *store, void *successor,
@@ -202,6 +253,7 @@ static bizid_status tell_health(bz_store *base, unsigned *parts_stopped, bizid_e
 static const bz_store_ops operations = {
     .init = init_store,
     .close = close_store,
+    .address_with_id = address_with_id,
     .reserve = bz_sql_reserve,
     .get_counter = bz_sql_get_counter,
     .update_counters = bz_sql_update_counters,
@@ -218,10 +270,12 @@ static const bz_store_ops operations = {
     .health = tell_health,
 };
 
-bz_store *bz_sql_store_new(bz_store base, bz_sql *sql, bz_store_memory *memory)
+bz_store *bz_sql_store_new(bz_store base, bz_sql *sql, const char *wanted_id,
+                           bz_store_memory *memory)
 {
     bz_sql_store *store = g_new(bz_sql_store, 1);
-    *store = (bz_sql_store){.base = base, .sql = sql, .memory = memory};
+    *store = (bz_sql_store){
+        .base = base, .sql = sql, .wanted_id = g_strdup(wanted_id), .memory = memory};
     store->base.ops = &operations;
     pthread_mutex_init(&store->next_in_line, NULL);
     pthread_mutex_init(&store->turn, NULL);

@@ -36,12 +36,17 @@ static bool select_page(bz_sql *sql, const page *at)
                           " ORDER BY counter, serial LIMIT ?",
                           "sni", after, scan->first, PAGE_RECORDS);
     }
-    static const char *const statements[] = {
-        [BZ_RECORD_COUNTER] = "SELECT * FROM bizid_counters WHERE name > ? ORDER BY name LIMIT ?",
-        [BZ_RECORD_GROUP] = "SELECT * FROM bizid_groups WHERE name > ? ORDER BY name LIMIT ?",
-        [BZ_RECORD_REQUEST] =
-            "SELECT * FROM bizid_requests WHERE digest > ? ORDER BY digest LIMIT ?"};
-    return bz_sql_run(sql, statements[scan->kind], "si", after, PAGE_RECORDS);
+    if (scan->kind == BZ_RECORD_GROUP) {
+        return bz_sql_run(sql,
+                          "SELECT * FROM bizid_groups WHERE (name, floor_through) > (?, ?)"
+                          " ORDER BY name, floor_through LIMIT ?",
+                          "sni", after, scan->first, PAGE_RECORDS);
+    }
+    return bz_sql_run(sql,
+                      scan->kind == BZ_RECORD_COUNTER
+                          ? "SELECT * FROM bizid_counters WHERE name > ? ORDER BY name LIMIT ?"
+                          : "SELECT * FROM bizid_requests WHERE digest > ? ORDER BY digest LIMIT ?",
+                      "si", after, PAGE_RECORDS);
 }
 
 static bizid_status read_page(bz_sql_store *store, void *context, G_GNUC_UNUSED bizid_error *error)
@@ -63,7 +68,9 @@ static void move_past(bz_scan *scan, const bz_record *last)
                                                       : last->request.key;
     g_free(scan->after);
     scan->after = g_strdup(key);
-    scan->first = last->kind == BZ_RECORD_ENTRY ? last->entry.serial + 1 : 0;
+    scan->first = last->kind == BZ_RECORD_ENTRY   ? last->entry.serial + 1
+                  : last->kind == BZ_RECORD_GROUP ? (uint64_t)last->group.floor_through + 1
+                                                  : 0;
 }
 
 bizid_status bz_sql_scan(bz_store *store, bz_scan *scan, bizid_error *error)

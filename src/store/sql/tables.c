@@ -52,11 +52,11 @@ bz_record bz_sql_read_record(bz_sql *sql, bz_record_kind kind)
     return record;
 }
 
-static bool find_group(bz_sql *sql, const char *name, bz_group *group)
+/* A floor that ends sooner is higher, or it would have been dropped. */
+static bool select_group(bz_sql *sql, const char *name)
 {
-    bool found = bz_sql_run(sql, "SELECT * FROM bizid_groups WHERE name = ?", "s", name);
-    *group = found ? bz_sql_read_record(sql, BZ_RECORD_GROUP).group : bz_group_named(name);
-    return found;
+    return bz_sql_run(sql, "SELECT * FROM bizid_groups WHERE name = ? ORDER BY floor_through", "s",
+                      name);
 }
 
 bool bz_sql_load_counter(bz_sql *sql, const bz_counter *wanted, bz_counter *counter,
@@ -70,10 +70,11 @@ bool bz_sql_load_counter(bz_sql *sql, const bz_counter *wanted, bz_counter *coun
     *counter = (bz_counter){wanted->name, wanted->groups, wanted->period, .is_new = true};
     g_auto(GStrv) names = g_strsplit(wanted->groups, ",", -1);
     for (char **name = names; *name; name++) {
-        bz_group group;
-        find_group(sql, *name, &group);
-        if (!bz_counter_join_group(counter, &group, strings)) {
-            return false;
+        for (bool row = select_group(sql, *name); row; row = bz_sql_next_row(sql)) {
+            bz_group group = bz_sql_read_record(sql, BZ_RECORD_GROUP).group;
+            if (!bz_counter_join_group(counter, &group, strings)) {
+                return false;
+            }
         }
     }
     counter->ceiling = counter->next;
@@ -120,16 +121,27 @@ void bz_sql_save_counter(bz_sql *sql, const bz_counter *counter, const bz_counte
 
 void bz_sql_raise_group(bz_sql *sql, const bz_group *given)
 {
-    bz_group group;
-    bool found = find_group(sql, given->name, &group);
-    bz_group_raise(&group, given);
-    bz_sql_run(sql,
-               found ? "UPDATE bizid_groups SET pruned_through = ?, floor_through = ?,"
-                       " floor_after = ?, floor_set_at_ms = ? WHERE name = ?"
-                     : "INSERT INTO bizid_groups (pruned_through, floor_through, floor_after,"
-                       " floor_set_at_ms, name) VALUES (?, ?, ?, ?, ?)",
-               "iinls", group.pruned_through, group.floor_through, group.floor,
-               group.floor_set_at_ms, given->name);
+    bz_group group = *given;
+    group.floor_through = given->floor ? given->floor_through : BZ_NO_PERIOD;
+    g_autoptr(GArray) replaced = g_array_new(false, false, sizeof(int32_t));
+    for (bool row = select_group(sql, given->name); row; row = bz_sql_next_row(sql)) {
+        bz_group stored = bz_sql_read_record(sql, BZ_RECORD_GROUP).group;
+        if (bz_group_covers(&stored, given)) {
+            return;
+        }
+        if (stored.floor_through == group.floor_through) {
+            bz_group_raise(&group, &stored);
+        }
+        if (bz_group_covers(&group, &stored)) {
+            g_array_append_val(replaced, stored.floor_through);
+        }
+    }
+    for (guint i = 0; i < replaced->len; i++) {
+        bz_sql_run(sql, "DELETE FROM bizid_groups WHERE name = ? AND floor_through = ?", "si",
+                   given->name, g_array_index(replaced, int32_t, i));
+    }
+    bz_sql_run(sql, "INSERT INTO bizid_groups VALUES (?, ?, ?, ?, ?)", "siinl", given->name,
+               group.pruned_through, group.floor_through, group.floor, group.floor_set_at_ms);
 }
 
 bool bz_sql_find_request(bz_sql *sql, const char *key, bz_request_record *request)

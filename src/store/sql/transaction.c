@@ -117,6 +117,12 @@ static bizid_status read_state(bz_sql_store *store, bizid_error *error)
     state->successor = g_strdup(bz_sql_optional_text(sql));
 
     bz_store_memory *memory = store->memory;
+    if (store->wanted_id && strcmp(id, store->wanted_id) != 0) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "%s is another store than the one with the id in its address, and would "
+                       "repeat that one's numbers; correct the path, or put that store back",
+                       store->base.address);
+    }
     if (!*memory->id) {
         g_strlcpy(memory->id, id, sizeof memory->id);
         memory->epoch = state->epoch;
@@ -139,14 +145,24 @@ static bizid_status begin_transaction(bz_sql_store *store, bz_if_absent if_absen
     if (*store->memory->id) {
         return fail_replaced(store, error);
     }
-    if (!store->told_of_absence && if_absent != BZ_CREATE_QUIETLY) {
+    bool recovering = if_absent == BZ_SKIP_TO_RECOVER || if_absent == BZ_CREATE_TO_RECOVER;
+    if (store->wanted_id && !recovering) {
+        return bz_fail(error, BIZID_STOPPED,
+                       "the store %s is missing, and its address has an id, so a new one would "
+                       "repeat its numbers; correct the path or, if it is lost, run \"bizid "
+                       "recover --definitions FILE - < numbers.txt\"",
+                       store->base.address);
+    }
+    if (!store->told_of_absence && !store->wanted_id && if_absent != BZ_CREATE_QUIETLY) {
         store->told_of_absence = true;
         bz_store_log(&store->base, BIZID_LOG_WARNING,
                      "there is no store at %s yet, so a new one will count from the start; if you "
                      "meant one that exists, check the path",
                      store->base.address);
     }
-    return if_absent == BZ_SKIP_WORK ? status : sql->driver->begin(sql, true, deadline, error);
+    return if_absent == BZ_SKIP_WORK || if_absent == BZ_SKIP_TO_RECOVER
+               ? status
+               : sql->driver->begin(sql, true, deadline, error);
 }
 
 static void record_health(bz_sql_store *store, const bizid_error *failure)

@@ -17,6 +17,7 @@ typedef struct bz_sql_state {
 
 typedef struct bz_sql_store {
     bz_store base;
+    char *wanted_id; /* from the address, which then opens no other store; or NULL */
 
     pthread_mutex_t next_in_line; /* so that a busy thread cannot starve the others */
     pthread_mutex_t turn;         /* guards this group */
@@ -44,7 +45,10 @@ typedef bizid_status bz_sql_work(bz_sql_store *store, void *context, bizid_error
 typedef enum bz_if_absent {
     BZ_SKIP_WORK, /* and succeed: it reads as an empty store */
     BZ_CREATE,
-    BZ_CREATE_QUIETLY /* the caller means to make one */
+    BZ_CREATE_QUIETLY, /* the caller means to make one */
+    /* Where the address has an id, the above fail. A recovery may make that store again. */
+    BZ_SKIP_TO_RECOVER,
+    BZ_CREATE_TO_RECOVER
 } bz_if_absent;
 
 bizid_status bz_sql_take_turn(bz_sql_store *store, int64_t deadline, bizid_error *error);

@@ -68,7 +68,7 @@ static void copy_counters(bz_sql *old, bz_sql *new, int64_t now_ms)
     }
 }
 
-/* Format 1 kept floors and pruning marks for each of 64 shards. The highest now holds for all. */
+/* Format 1 kept floors and pruning marks for each of 64 shards. Each now holds for all. */
 static void copy_groups(bz_sql *old, bz_sql *new, int64_t now_ms)
 {
     for (bool row =

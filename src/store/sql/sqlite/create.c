@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096, ID_BYTES = 16 };
+enum { PAGE_BYTES = 4096, ID_BYTES = 12 };
 
 /* bizid_commits must be the first table, and so the second page: see commit.c and journal.c. */
 static const char schema[] =
@@ -26,8 +26,8 @@ static const char schema[] =
     " listed_under TEXT NOT NULL);"
     "CREATE INDEX bizid_counters_by_group ON bizid_counters (listed_under, name);"
     "CREATE INDEX bizid_counters_to_prune ON bizid_counters (prune_at_ms) WHERE prune_at_ms > 0;"
-    "CREATE TABLE bizid_groups (name TEXT PRIMARY KEY, pruned_through INTEGER,"
-    " floor_through INTEGER, floor_after INTEGER, floor_set_at_ms INTEGER);"
+    "CREATE TABLE bizid_groups (name TEXT, pruned_through INTEGER, floor_through INTEGER,"
+    " floor_after INTEGER, floor_set_at_ms INTEGER, PRIMARY KEY (name, floor_through));"
     "CREATE TABLE bizid_requests (digest TEXT PRIMARY KEY, placement INTEGER, first_serial INTEGER,"
     " expires_at_ms INTEGER, details TEXT NOT NULL);"
     "CREATE INDEX bizid_requests_to_prune ON bizid_requests (expires_at_ms)"
@@ -72,19 +72,22 @@ void bz_draft_begin(bz_sqlite *db, const char *draft)
     bz_sqlite_script(db, schema);
 }
 
-static bizid_status fill_draft(const char *draft, const char *path, int64_t now_ms,
+static bizid_status fill_draft(const char *draft, const char *path, const char *id, int64_t now_ms,
                                bizid_error *error)
 {
     uint8_t random[ID_BYTES + BZ_SECRET_SIZE];
     if (RAND_bytes(random, sizeof random) != 1) {
         return bz_fail(error, BIZID_FAILED, "cannot create %s: OpenSSL has no random bytes", path);
     }
-    g_autofree char *id = g_base64_encode(random, ID_BYTES);
+    char random_id[2 * ID_BYTES + 1];
+    for (size_t i = 0; i < ID_BYTES; i++) {
+        g_snprintf(random_id + 2 * i, 3, "%02x", random[i]);
+    }
     g_autofree char *secret = g_base64_encode(random + ID_BYTES, BZ_SECRET_SIZE);
     g_auto(bz_sqlite) db = {0};
     bz_draft_begin(&db, draft);
     bz_sql_run(&db.sql, "INSERT INTO bizid_store VALUES (?, ?, 0, 0, 0, 0, NULL, ?, ?, 0)", "ssll",
-               id, secret, now_ms, now_ms);
+               id ? id : random_id, secret, now_ms, now_ms);
     bz_sqlite_script(&db, "COMMIT");
     return bz_sqlite_status(&db, path, error);
 }
@@ -108,7 +111,7 @@ static bizid_status check_nothing_left(const char *path, const char *suffix, biz
     return BIZID_OK;
 }
 
-bizid_status bz_file_create(const char *path, int64_t now_ms, bizid_error *error)
+bizid_status bz_file_create(const char *path, const char *id, int64_t now_ms, bizid_error *error)
 {
     BZ_TRY(check_nothing_left(path, "-journal", error));
     BZ_TRY(check_nothing_left(path, "-wal", error));
@@ -120,7 +123,7 @@ bizid_status bz_file_create(const char *path, int64_t now_ms, bizid_error *error
     }
     bizid_status status =
         fstat(file, &made) == 0 && fchmod(file, bz_private_mode(made.st_mode)) == 0
-            ? fill_draft(draft, path, now_ms, error)
+            ? fill_draft(draft, path, id, now_ms, error)
             : bz_fail_on_file("create", path, error);
     if (status == BIZID_OK && (fsync(file) != 0 || !publish_draft(draft, path))) {
         status = bz_fail_on_file("create", path, error);

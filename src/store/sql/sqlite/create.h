@@ -9,8 +9,8 @@
 
 enum { BZ_APPLICATION_ID = 0x627a6964 }; /* "bzid" */
 
-/* Succeeds too if another process has just made it. */
-bizid_status bz_file_create(const char *path, int64_t now_ms, bizid_error *error);
+/* Succeeds too if another process has just made it. A NULL `id` is a random one. */
+bizid_status bz_file_create(const char *path, const char *id, int64_t now_ms, bizid_error *error);
 
 /* Opens an empty file, and begins a transaction that has created the tables. The caller adds the
  * row of bizid_store, commits, and syncs the file. */

@@ -11,6 +11,7 @@
 #include "store/sql/sqlite/inspect.h"
 #include "store/sql/sqlite/journal.h"
 #include "store/sql/sqlite/lock.h"
+#include "store/sql/sqlite/receipt.h"
 #include "store/sql/transaction.h"
 #include "store/upgrade/file.h"
 
@@ -24,7 +25,7 @@ enum { JOURNAL_KIND_AT = 18, WRITE_AHEAD_LOG = 2, VERSION_AT = 60, APPLICATION_A
 typedef struct file_driver {
     bz_sqlite db;
     bz_sql_driver operations;
-    const bz_store *store;
+    bz_store *store;
     char *path;
     char *real_path; /* of the open file, which is where its journal goes */
     int file;        /* for the locks; -1 while it is closed */
@@ -288,7 +289,8 @@ static bizid_status begin_transaction(bz_sql *sql, bool create, int64_t deadline
     if (create) {
         int64_t now_ms = bz_now_ms(&self->store->options);
         bz_fork_lock_take(&self->fork_lock);
-        bizid_status created = bz_file_create(self->path, now_ms, error);
+        bizid_status created =
+            bz_file_create(self->path, bz_sql_store_of(self->store)->wanted_id, now_ms, error);
         bz_fork_lock_release(&self->fork_lock);
         BZ_TRY(created);
     }
@@ -327,8 +329,9 @@ static void close_driver(bz_sql *sql)
     g_free(self);
 }
 
-bz_store *bz_file_store_new(const char *address, const bizid_options *options,
-                            const bz_listener *listener, bz_store_memory *memory)
+bz_store *bz_file_store_new(const char *address, const char *wanted_id,
+                            const bizid_options *options, const bz_listener *listener,
+                            bz_store_memory *memory)
 {
     file_driver *self = g_new0(file_driver, 1);
     /* Absolute, so that neither a later chdir() nor a name such as ":memory:" changes the store. */
@@ -342,6 +345,8 @@ bz_store *bz_file_store_new(const char *address, const bizid_options *options,
     self->operations.begin = begin_transaction;
     self->operations.end = end_transaction;
     self->operations.keep_lock = keep_lock;
+    self->operations.save_receipt = bz_file_save_receipt;
+    self->operations.load_receipt = bz_file_load_receipt;
     self->operations.examine = bz_file_examine;
     self->operations.close = close_driver;
     self->db.sql.driver = &self->operations;
@@ -350,7 +355,7 @@ bz_store *bz_file_store_new(const char *address, const bizid_options *options,
                      .address = g_utf8_make_valid(self->path, -1),
                      .options = *options,
                      .listener = *listener};
-    bz_store *store = bz_sql_store_new(base, &self->db.sql, memory);
+    bz_store *store = bz_sql_store_new(base, &self->db.sql, wanted_id, memory);
     self->store = store;
     return store;
 }

@@ -4,7 +4,8 @@
 
 #include "store/store.h"
 
-bz_store *bz_file_store_new(const char *address, const bizid_options *options,
-                            const bz_listener *listener, bz_store_memory *memory);
+bz_store *bz_file_store_new(const char *address, const char *wanted_id,
+                            const bizid_options *options, const bz_listener *listener,
+                            bz_store_memory *memory);
 
 #endif

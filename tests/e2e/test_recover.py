@@ -1,0 +1,105 @@
+"""Recovery through the command: its flags, what it prints, and the commands that it suggests."""
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+
+def suggested(message, flag):
+    """The words of the first use of that flag in a message."""
+    return shlex.split(re.search(rf"{flag} ('[^']*'\S*|\S+)", message)[0])
+
+
+def test_the_flags_that_a_refusal_shows_cover_its_series(each_store):
+    each_store("series", "add", "order", "SO{seq:6}")
+    each_store("next", "RMA {seq:4}")
+    each_store("series", "add", "invoice", "INV{seq:4}", "--mode", "gapless")
+    message = each_store.fails(2, "recover", "-", input="SO003000")
+    assert "'RMA {seq:4}', invoice" in message
+    skip = [word.replace("=N", "=500") for word in suggested(message, "--skip")]
+    message = each_store.fails(2, "recover", "-", *skip, input="SO003000")
+    lines = each_store("recover", "-", *skip, *suggested(message, "--unused"), input="SO003000")
+    assert "invoice" not in "".join(lines)
+    for series in "order", "RMA {seq:4}":
+        number, = each_store("next", series)
+        assert any(line.endswith(number) for line in lines)
+    assert each_store("next", "invoice", "--key", "a") == ["INV0001"]
+
+
+def test_incr_keys_are_freed_as_the_output_says(each_store):
+    each_store("next", "N{seq:6}")
+    for index, flag in enumerate(["--incr-values", "--unused"]):
+        output = "\n".join(each_store("recover", "-", input=f"N00000{index + 1}"))
+        (each_store.directory / "FILE").write_bytes(b"\xef\xbb\xbfkey,value\r\nk,3000\r\n")
+        command = re.search(rf'"bizid (recover {flag} \w+)"', output)[1].split()
+        assert each_store.json(*command)["incr_stopped"] is False
+
+
+def test_an_exhausting_skip_must_name_its_series(each_store):
+    each_store("series", "add", "lot", "L{seq:3}")
+    each_store("series", "add", "order", "SO{seq:7}")
+    assert "--skip lot=N" in each_store.fails(2, "recover", "--skip", 10000)
+    assert "twice" in each_store.fails(2, "recover", "--skip", 1, "--skip", 2)
+    output = "\n".join(each_store("recover", "--skip", 10000, "--skip", "lot=10000"))
+    assert re.search(r"lot +- +none left", output) and "lot is exhausted" in output
+    assert re.search(r"order +- +10001", output)
+    assert ("Shards" in output) == each_store.env["BIZID_STORE"].startswith("redis")
+    assert each_store("next", "order") == ["SO0010001"]
+
+
+def test_a_second_run_says_that_it_changed_nothing(each_store):
+    each_store("next", "N{seq:6}")
+    shown = each_store.json("recover", "--skip", 500)["counters"][0]["next"]
+    assert "made already" in each_store("recover", "--skip", 500)[-1]
+    assert each_store("next", "N{seq:6}") == [shown]
+
+
+def test_a_file_that_is_restored_to_just_after_a_recovery_is_recovered_again(embedded):
+    store = embedded.env["BIZID_STORE"]
+    embedded("next", "N{seq:6}")
+    embedded("recover", "--skip", 500)
+    shutil.copy2(store, embedded.directory / "backup")
+    last = embedded("next", "N{seq:6}", "-n", 9)[-1]
+    shutil.copy2(embedded.directory / "backup", store)
+    assert embedded.json("recover", "--skip", 500)["outcome"] == "recovered"
+    assert embedded("next", "N{seq:6}")[0] > last
+
+
+def test_intact_makes_no_file(embedded):
+    assert "no store" in embedded.fails(2, "recover", "--intact")
+    assert not Path(embedded.env["BIZID_STORE"]).exists()
+    embedded("init")
+    assert "nothing to do" in embedded("recover", "--intact")[-1]
+
+
+def test_a_command_saves_how_far_ahead_it_dated_a_number(each_store):
+    each_store("series", "add", "ship", "SH{yyyy}{seq:6}")
+    each_store("next", "ship", "--date", "2090-06-01")
+    assert each_store.json("recover", "--skip", 5, "--dry-run")["floors"][-2]["through"] == "2090"
+
+
+def test_an_address_with_an_id_opens_only_that_file(embedded):
+    path = Path(embedded.env["BIZID_STORE"])
+    url = embedded("init")[-1].split()[-1]
+    assert re.fullmatch(re.escape(str(path)) + r"\?id=[0-9a-f]+", url)
+    embedded.env["BIZID_STORE"] = url
+    embedded("series", "add", "n", "N{seq:6}")
+    assert embedded("next", "n") == ["N000001"]
+    export = embedded("series", "export")
+
+    path.unlink()
+    for command in ["next", "N{seq}"], ["init"], ["init", "--fresh"], ["series", "list"]:
+        assert "is missing" in embedded.fails(5, *command)
+    embedded.fails(2, "recover", "--skip", 5)
+    embedded.fails(2, "recover", "--unused", "INCR")
+    assert not path.exists()
+
+    assert embedded.json("init", "--store", path)["url"] != url
+    for command in ["next", "N{seq}"], ["init"], ["recover", "--skip", 5]:
+        assert "another store" in embedded.fails(5, *command)
+
+    path.unlink()
+    (embedded.directory / "FILE").write_text("\n".join(export))
+    embedded("recover", "--definitions", "FILE", "-", input="N000001")
+    assert embedded("next", "n") == ["N001002"]
+    assert "PATH?id=ID" in embedded.fails(2, "next", "n", "--store", f"{path}?id=")
