@@ -4,6 +4,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+from harness import Redis
+
 
 def suggested(message, flag):
     """The words of the first use of that flag in a message."""
@@ -63,6 +65,26 @@ def test_a_file_that_is_restored_to_just_after_a_recovery_is_recovered_again(emb
     shutil.copy2(embedded.directory / "backup", store)
     assert embedded.json("recover", "--skip", 500)["outcome"] == "recovered"
     assert embedded("next", "N{seq:6}")[0] > last
+
+
+def test_intact_mends_a_move_and_loses_no_invoice(on_redis, redis, tmp_path):
+    on_redis("series", "add", "invoice", "INV{seq:4}", "--mode", "gapless")
+    on_redis("next", "invoice", "--key", "a", "-n", 3)
+    last = on_redis("next", "N{seq:6}", "-n", 5)[-1]
+    redis.call("SAVE")
+    redis.stop()
+    with Redis(tmp_path, {"save": '""'}) as moved:
+        moved.kill()
+        shutil.copy(redis.directory / "dump.rdb", moved.directory)
+        moved.start()
+        on_redis.env["BIZID_STORE"] = moved.url
+        on_redis.fails(5, "next", "N{seq:6}")
+        planned = on_redis.json("recover", "--intact", "--dry-run")
+        report = on_redis.json("recover", "--intact")
+        assert (report["counters"], report["floors"]) == (planned["counters"], [])
+        shown = {each["series"]: each["next"] for each in report["counters"]}
+        assert on_redis("next", "invoice", "--key", "b") == [shown["invoice"]] == ["INV0004"]
+        assert on_redis("next", "N{seq:6}") == [shown["N{seq:6}"]] > [last]
 
 
 def test_intact_makes_no_file(embedded):

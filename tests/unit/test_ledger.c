@@ -124,7 +124,8 @@ static void entries_keep_their_width_and_holes_are_lost(void **state)
     HOST_MUST(self, bizid_series_set(self->store, "inv", "I{seq:3}", NULL, &self->error));
     HOST_MUST(self, bizid_recover(self->store, &(bizid_recovery){.skip = 1}, NULL, &self->error));
     next_of(self, "inv", WITH_KEY("b"));
-    HOST_MUST(self, bizid_recover(self->store, &(bizid_recovery){.skip = 1}, NULL, &self->error));
+    HOST_MUST(self, bizid_recover_with(self->store, NULL, BIZID_PAIRS({"skip", "inv=1"}), NULL,
+                                       &self->error));
     HOST_MUST(self, void_number(self, "I02", "r"));
     assert_audit(self, NULL, "I01 issued a;I02 void a r;I003 lost ;I004 issued b;I005 lost ;");
     assert_string_equal(reported("lost"), "2");

@@ -244,6 +244,15 @@ static void a_floor_ends_with_its_own_period(void **state)
     assert_string_equal(next_of(self, "lot", ON_DATE("2024-01-23")), "L240123001");
 }
 
+static void a_period_has_one_floor(void **state)
+{
+    host *self = *state;
+    host_define(self, "m", "M{yyMM}{seq:5}", BIZID_PAIRS({"per", "shop"}));
+    HOST_MUST(self, recover(self, "M240105000", 0));
+    assert_string_equal(reported("floors"),
+                        "[{\"series\":\"m\",\"through\":\"2024-01\",\"first\":\"6000\"}]");
+}
+
 static int64_t stored_lead(host *self, const char *series)
 {
     const bz_definition *definition = NULL;
@@ -292,7 +301,7 @@ static void the_next_number_is_the_one_shown(void **state)
     host_set_time(self, "2024-01-17T12:00:00Z");
     host_define(self, "a", "A{yyMMdd}{seq:4}{check:luhn}", BIZID_PAIRS({"reset", "month"}));
     host_define(self, "s", "S{seq:6:scramble}", NULL);
-    host_define(self, "x", "X{seq:4:base36}", BIZID_PAIRS({"mode", "block"}));
+    host_define(self, "x", "X{seq:4:base36}", NULL);
     const char *const names[] = {"a", "s", "x"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         draw_from(self, names[i], NULL, 20);
@@ -495,6 +504,7 @@ int main(void)
         HOST_TEST(every_series_must_be_covered),
         HOST_TEST(nothing_is_exhausted_unasked),
         HOST_TEST(a_floor_ends_with_its_own_period),
+        HOST_TEST(a_period_has_one_floor),
         HOST_TEST(floors_reach_as_far_ahead_as_numbers_were_dated),
         HOST_TEST(stored_counters_show_a_lead_too),
         HOST_TEST(the_next_number_is_the_one_shown),

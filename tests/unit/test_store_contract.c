@@ -257,6 +257,41 @@ static void unseen_counters_begin_at_their_floor(void **state)
     assert_int_equal(backend_take(self, counter, 1), 1);
 }
 
+static bool note_floor(void *periods, const bz_record *record)
+{
+    if (record->group.floor) {
+        g_hash_table_add(periods, GINT_TO_POINTER(record->group.floor_through));
+    }
+    return true;
+}
+
+static guint count_floors(backend *self)
+{
+    g_autoptr(GHashTable) periods = g_hash_table_new(NULL, NULL);
+    backend_scan(self, (bz_scan){BZ_RECORD_GROUP, .visit = note_floor, .context = periods});
+    return g_hash_table_size(periods);
+}
+
+static void a_scan_gives_each_floor_that_no_other_covers(void **state)
+{
+    enum { EACH = 3, FLOORS = 510, GROUPS = FLOORS / EACH }; /* a page ends inside a group */
+    backend *self = *state;
+    char names[GROUPS][4];
+    bz_record floors[FLOORS];
+    for (int i = 0; i < FLOORS; i++) {
+        g_snprintf(names[i / EACH], sizeof *names, "%02x", i / EACH);
+        floors[i] = (bz_record){BZ_RECORD_GROUP, .group = bz_group_named(names[i / EACH])};
+        floors[i].group.floor_through = i * DAY;
+        floors[i].group.floor = (uint64_t)(1000 - i);
+    }
+    BACKEND_MUST(self, add_records, floors, FLOORS);
+    assert_int_equal(count_floors(self), FLOORS);
+    floors[1].group.floor = 1000;
+    BACKEND_MUST(self, add_records, floors + 1, 1);
+    BACKEND_MUST(self, add_records, floors, 1);
+    assert_int_equal(count_floors(self), FLOORS - 1);
+}
+
 static void a_crowd_of_new_counters_begin_each_on_its_own_terms(void **state)
 {
     backend *self = *state;
@@ -459,6 +494,7 @@ int main(void)
         BACKEND_TEST(a_lease_keeps_only_its_own_headroom),
         BACKEND_TEST(no_rule_lowers_a_counter),
         BACKEND_TEST(unseen_counters_begin_at_their_floor),
+        BACKEND_TEST(a_scan_gives_each_floor_that_no_other_covers),
         BACKEND_TEST(a_crowd_of_new_counters_begin_each_on_its_own_terms),
 
         BACKEND_TEST(a_scan_lists_by_group_and_can_be_ended),

@@ -51,23 +51,31 @@ uint64_t bz_reaches_at(GHashTable *reaches, const char *group, int32_t period)
     return 0;
 }
 
+/* The period that holds the minute, or that comes last. */
+static int32_t period_at(const bz_margin *margin, int64_t minute)
+{
+    const bz_definition *definition = margin->definition;
+    bz_binding binding;
+    if (!definition || minute == BZ_NO_PERIOD) {
+        return BZ_NO_PERIOD;
+    }
+    bz_minute held = (bz_minute)MIN(minute, BZ_MINUTE_END - 1);
+    return bz_bind(definition->template, definition->facts->samples, held, &binding, NULL) ==
+                   BIZID_OK
+               ? binding.period
+               : held;
+}
+
 bizid_status bz_last_period(const bz_margin *margin, int64_t now_ms, int32_t *period,
                             bizid_error *error)
 {
-    const bz_definition *definition = margin->definition;
-    *period = BZ_NO_PERIOD;
-    if (!definition) {
-        return BIZID_OK;
-    }
     bz_minute now = 0;
-    BZ_TRY(bz_definition_minute(definition, now_ms / 1000, &now, error));
+    BZ_TRY(margin->definition ? bz_definition_minute(margin->definition, now_ms / 1000, &now, error)
+                              : BIZID_OK);
     /* A host's clock may be a day ahead. A closed group is kept closed no longer than it must. */
     int64_t days = (int64_t)margin->lead_days + !margin->closed;
-    int64_t last = days ? (now / BZ_DAY_MINUTES + days + 1) * BZ_DAY_MINUTES - 1 : now;
-    bz_binding binding;
-    BZ_TRY(bz_bind(definition->template, definition->facts->samples,
-                   (bz_minute)MIN(last, BZ_MINUTE_END - 1), &binding, error));
-    *period = binding.period;
+    *period =
+        period_at(margin, days ? (now / BZ_DAY_MINUTES + days + 1) * BZ_DAY_MINUTES - 1 : now);
     return BIZID_OK;
 }
 
@@ -79,7 +87,7 @@ GArray *bz_floors_of(GHashTable *reaches, const char *group, const bz_margin *ma
     for (guint i = 0; known && i < known->len; i++) {
         const bz_group *reach = &g_array_index(known, bz_group, i);
         bz_group floor = bz_group_named(group);
-        floor.floor_through = reach->floor_through;
+        floor.floor_through = period_at(margin, reach->floor_through);
         floor.floor = bz_margin_apply(margin, reach->floor, margin->end, overshoots);
         floor.floor_set_at_ms = now_ms;
         if (floor.floor > margin->start || margin->is_time) {
