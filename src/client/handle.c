@@ -180,9 +180,5 @@ bizid_status bizid_address_with_id(bizid_store *store, char **address, bizid_err
 {
     bz_runtime *runtime = NULL;
     BZ_TRY(bz_runtime_get(store, &runtime, error));
-    if (!runtime->backend->ops->address_with_id) {
-        *address = g_strdup(runtime->backend->address);
-        return BIZID_OK;
-    }
     return BZ_ASK(runtime, address_with_id, address, error);
 }

@@ -9,6 +9,7 @@
 
 typedef struct hearing {
     bz_evidence *evidence;
+    const bz_routes *routes;
     bz_lookup lookup;
     bool secret_lost;
 } hearing;
@@ -36,17 +37,17 @@ static bizid_status note_number(void *context, const bz_found *found, bizid_erro
 static bizid_status note_incr_value(void *context, const char *key, uint64_t value,
                                     bizid_error *error)
 {
-    bz_evidence *evidence = context;
-    char name[BZ_COUNTER_NAME_MAX + 1];
-    bz_counter_spec counter;
-    BZ_TRY(bz_incr_key_counter(key, name, &counter, error));
-    g_hash_table_add(evidence->series, BZ_INCR_SERIES);
-    bz_tally_add(&evidence->counters, NULL, &counter, value, value);
+    const hearing *state = context;
+    bz_incr_target target;
+    BZ_TRY(bz_incr_key_target(state->routes, key, state->lookup.now_ms / 1000, &target, error));
+    const bz_definition *series = target.bound.definition;
+    g_hash_table_add(state->evidence->series, series ? series->name : BZ_INCR_SERIES);
+    bz_tally_add(&state->evidence->counters, series, &target.counter, value, value);
     return BIZID_OK;
 }
 
 /* A key with a space in it would be taken from a mistyped "NUMBER tenant=7". */
-static bool note_incr_line(bz_evidence *evidence, bz_slice line)
+static bool note_incr_line(hearing *state, bz_slice line)
 {
     g_autofree char *key = g_strndup(line.text, line.size);
     char *equals = strrchr(key, '=');
@@ -56,14 +57,14 @@ static bool note_incr_line(bz_evidence *evidence, bz_slice line)
         return false;
     }
     *equals = '\0';
-    return note_incr_value(evidence, key, value, NULL) == BIZID_OK;
+    return note_incr_value(state, key, value, NULL) == BIZID_OK;
 }
 
 static bizid_status accept_line(void *context, bz_slice line, bizid_error *error)
 {
     hearing *state = context;
     bizid_status status = bz_lookup_qualified(&state->lookup, line, error);
-    return status == BIZID_NOT_FOUND && note_incr_line(state->evidence, line) ? BIZID_OK : status;
+    return status == BIZID_NOT_FOUND && note_incr_line(state, line) ? BIZID_OK : status;
 }
 
 bizid_status bz_evidence_read(const bz_recovery_request *request, bz_catalog *catalog,
@@ -74,15 +75,16 @@ bizid_status bz_evidence_read(const bz_recovery_request *request, bz_catalog *ca
                               .untold = bz_tally_new(),
                               .series = g_hash_table_new(g_str_hash, g_str_equal)};
     const bizid_recovery *recovery = &request->basics;
+    g_autoptr(GPtrArray) definitions = g_ptr_array_new();
+    hearing state = {evidence, NULL, {definitions, NULL, now_ms, note_number, &state}, secret_lost};
+    BZ_TRY(bz_catalog_routes(catalog, &state.routes, error));
     if (request->incr_values) {
-        BZ_TRY(bz_incr_values_read(request->incr_values, note_incr_value, evidence, error));
+        BZ_TRY(bz_incr_values_read(request->incr_values, note_incr_value, &state, error));
     }
     if (!recovery->evidence) {
         return BIZID_OK;
     }
-    g_autoptr(GPtrArray) definitions = g_ptr_array_new();
     BZ_TRY(bz_lookup_definitions(catalog, definitions, error));
-    hearing state = {evidence, {definitions, NULL, now_ms, note_number, &state}, secret_lost};
     const char *advice = "check the export that made it or, if nothing was ever issued, add "
                          "--unused SERIES for each series";
     bool may_be_empty = recovery->skip || bz_request_names_series(request);

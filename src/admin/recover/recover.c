@@ -164,6 +164,14 @@ static bizid_status recover_all(const recovery_run *run, bizid_error *error)
     if (stopped != was_stopped) {
         g_ptr_array_add(run->assessment->entries, bz_property_entry(BZ_INCR_STOPPED, stopped));
     }
+    /* An export does not say that keys were moved into their series. With all lost, none is left to
+     * move. */
+    const bz_routes *routes = NULL;
+    BZ_TRY(bz_catalog_routes(run->raising.catalog, &routes, error));
+    if (routes->moved < routes->count && (damage->absent || damage->parts_missing == BZ_PARTS)) {
+        g_ptr_array_add(run->assessment->entries,
+                        bz_property_entry(BZ_INCR_MOVED, (int64_t)routes->count));
+    }
     json_object_set_new(run->report, "incr_stopped", json_boolean(stopped));
     BZ_TRY(bz_plan_raises(&run->raising, run->report, error));
     char receipt[BZ_RECEIPT_SIZE];

@@ -63,6 +63,7 @@ static bizid_status health(bz_store *store, unsigned *stopped, bizid_error *erro
 static const bz_store_ops OPERATIONS = {
     .init = bz_redis_init,
     .close = close_redis,
+    .address_with_id = bz_redis_address_with_id,
     .reserve = bz_redis_reserve,
     .head_start = bz_redis_head_start,
     .get_counter = bz_redis_get_counter,

@@ -183,12 +183,26 @@ static void take_running(bz_redis *redis, unsigned shard, const json_t *result, 
     bz_notice_set(&state->trouble, NULL);
 }
 
+/* No caller may reserve from a recovered shard while it still trusts what it held before. */
+static void revoke_if_recovered(bz_redis *redis, const bz_round *round)
+{
+    news told = {0};
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        uint64_t known = round->asked_as[shard].recovered;
+        if (known && (uint64_t)bz_member_number(round->results[shard], "recovered") > known) {
+            revoke_shard(&told, shard);
+        }
+    }
+    tell(redis, &told);
+}
+
 void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round *round,
                            const bizid_error *doubt, int64_t since, bool whole)
 {
     news told = {0};
     bz_primary_state *state_then = &primary->last;
     bool in_order = state_then->at_ms != 0;
+    revoke_if_recovered(redis, round);
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
         const json_t *result = round->results[shard];
