@@ -121,7 +121,8 @@ bizid_status bizid_series_define(bizid_store *store, const char *name, const cha
                                  const bizid_pair *options, bizid_series **series,
                                  bizid_error *error);
 
-/* Finds a series by name. Text with a brace in it is a bare template, registered on first use. */
+/* Finds a series by name, to issue from. Text with a brace in it is a bare template, registered on
+ * first use. */
 bizid_status bizid_series_get(bizid_store *store, const char *name_or_template,
                               bizid_series **series, bizid_error *error);
 
@@ -129,7 +130,8 @@ bizid_status bizid_series_get(bizid_store *store, const char *name_or_template,
 bizid_status bizid_series_find(bizid_store *store, const char *name_or_template,
                                bizid_series **series, bizid_error *error);
 
-/* A series that this process has already found, or NULL. Never waits. */
+/* A series that this process has already found, or NULL, as it is too while INCR keys are being
+ * moved into it. Never waits. */
 bizid_series *bizid_series_cached(bizid_store *store, const char *name_or_template);
 
 /* Widens the serial (a NULL `template_text` keeps it) or changes the options given. */
@@ -239,7 +241,11 @@ bizid_status bizid_cursor_next(bizid_cursor *cursor, const bizid_number **number
 bizid_status bizid_cursor_next_integer(bizid_cursor *cursor, int64_t *serial, bizid_error *error);
 void bizid_cursor_free(bizid_cursor *cursor);
 
-/* ---- INCR keys: counters with no series and no way down ---- */
+/* ---- INCR keys: counters with no way down ----
+ *
+ * A key that matches a series' "incr-match" is that series' counter, and calls on it wait while a
+ * new pattern's keys are moved in. Any other gives BIZID_STOPPED after a recovery that did not
+ * cover it. */
 
 /* Adds `amount`, from 1 to 10^15. The batch holds one number, the new value. Never waits. */
 void bizid_counter_submit(bizid_store *store, const char *key, int64_t amount,
@@ -253,7 +259,8 @@ bizid_status bizid_counter_get(bizid_store *store, const char *key, int64_t *val
 bizid_status bizid_counter_raise(bizid_store *store, const char *key, int64_t value,
                                  bool only_if_new, bool *created, bizid_error *error);
 
-/* Records an expiry, or none for 0. The key is forgotten only after 400 idle days beyond it. */
+/* Records an expiry, or none for 0. The key is forgotten only after 400 idle days beyond it.
+ * It changes nothing for a series' key. */
 bizid_status bizid_counter_expire(bizid_store *store, const char *key, int64_t expires_at_ms,
                                   bizid_error *error);
 
@@ -339,7 +346,9 @@ bizid_status bizid_forget_replica(bizid_store *store, const char *replica, bizid
  * {"store": {"kind", "address", "state": "ok" | "stopped", "message"},
  *  "series": [{"name", "mode", "template", "counter_count", "counters": [{"counter", "open",
  *    "last", "used", "capacity", "left", "percent", "exhausted_at",
- *    "skips": [{"first", "last", "cause", "at"}]}]}]}
+ *    "skips": [{"first", "last", "cause", "at"}]}]}],
+ *  "incr_keys": {"state", "message", "key_count", "keys": [{"key", "value"}]}}
+ * The last lists the keys of no series, and is absent when one series is named.
  * Here and in every report, serials and capacities are strings and times are RFC 3339. */
 bizid_status bizid_status_report(bizid_store *store, const char *series_name, size_t limit,
                                  char **json, bizid_error *error);

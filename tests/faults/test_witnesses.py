@@ -113,7 +113,7 @@ def test_rollback_that_other_hosts_overtake(world, tmp_path):
         stranger("next", "order", "shop=S00")
     assert world.one_shot() == EXIT_STOPPED
     assert "older than a host has seen" in stranger.fails(EXIT_STOPPED, "next", "order", "shop=S00")
-    assert "lost" in world.machine.fails(2, "recover", "--intact")
+    assert "could repeat" in world.machine.fails(2, "recover", "--intact")
     world.expect_resumed_or_recovered()
 
 

@@ -174,7 +174,9 @@ static bizid_status carry_values(move *self)
 static bizid_status try_move(bz_runtime *runtime, const bz_routes *routes, bizid_error *error)
 {
     uint64_t revocations = runtime->store->revocations;
-    move self = {runtime, routes, routes->moved, bz_tally_new(), .error = error};
+    move self = {
+        runtime,       routes, routes->moved, bz_tally_new(), bz_group_named(BZ_INCR_GROUP),
+        .error = error};
     bizid_status status = carry_values(&self);
     bz_tally_clear(&self.tally);
     if (status != BIZID_OK || revocations != runtime->store->revocations) {

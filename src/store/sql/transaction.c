@@ -30,15 +30,16 @@ bizid_status bz_sql_take_turn(bz_sql_store *store, int64_t deadline, bizid_error
     return taken ? BIZID_OK : bz_sql_fail_locked(&store->base, error);
 }
 
+/* Whoever has the next turn may not count on this thread having told the listener yet. */
 void bz_sql_leave_turn(bz_sql_store *store)
 {
-    bool must_revoke = store->must_revoke;
-    store->must_revoke = false;
+    unsigned due = store->revocations_due;
     pthread_mutex_unlock(&store->turn);
-    if (must_revoke) {
+    if (due != store->revocations_told) {
         const bz_listener *listener = &store->base.listener;
         listener->revoked(listener->context);
         listener->catalog_replaced(listener->context);
+        store->revocations_told = due;
     }
 }
 
@@ -91,7 +92,7 @@ static void compare_with_memory(bz_sql_store *store)
     bz_store_memory *memory = store->memory;
     int64_t epoch = store->state.epoch;
     if (epoch > memory->epoch) {
-        store->must_revoke = true;
+        store->revocations_due++;
         memory->epoch = epoch;
         memory->went_back = false;
     } else if (epoch < memory->epoch || store->sql->commits < memory->commits) {
@@ -174,7 +175,7 @@ static void record_health(bz_sql_store *store, const bizid_error *failure)
     } else {
         store->health.status = bz_sql_check_running(store, &store->health);
     }
-    store->must_revoke |= !was_stopped && store->health.status == BIZID_STOPPED;
+    store->revocations_due += !was_stopped && store->health.status == BIZID_STOPPED;
     pthread_mutex_unlock(&store->health_lock);
 }
 

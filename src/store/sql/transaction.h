@@ -26,7 +26,8 @@ typedef struct bz_sql_store {
     bz_store_memory *memory;
     bool halted_here;
     bool told_of_absence;
-    bool must_revoke;
+    unsigned revocations_due;
+    _Atomic unsigned revocations_told; /* to the listener, after the turn */
     struct bz_burst *burst;
 
     pthread_mutex_t health_lock; /* never held across I/O */

@@ -52,7 +52,7 @@ function Recovery.resume(shard, ask)
     if ask.entries then
         Catalog.write(shard, 0, ask.entries)
         Shard.start_prune_clock(shard, ask.now_ms)
-        redis.call('HDEL', shard.key, ':deposit')
+        redis.call('HSET', shard.key, ':deposit', '[]')
     end
     if ask.entries and not ask.intact then
         Shard.write(shard, false, ':by_skip', cjson.encode(ask.by_skip))

@@ -107,7 +107,7 @@ function Shard.note_clock(shard)
 end
 
 function Shard.forget_clock(shard)
-    redis.call('HDEL', shard.key, ':clock')
+    redis.call('HSET', shard.key, ':clock', 0)
 end
 
 -- The ledger is a key of its own, so it could be evicted or restored alone. It never shrinks.
