@@ -4,7 +4,6 @@
  * began: exactly what a power cut must leave. Symbolic links in Redis's directory hold numbers that
  * a test can change at any time: "clock-offset-s", "clock-stuck-at-s", "sync-delay-ms" and
  * "saves-fail". */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

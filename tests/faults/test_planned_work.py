@@ -177,7 +177,8 @@ def move_slot(servers, slot, source, target):
     """Atomically, where the server can."""
     commands = source.call("CLUSTER", "HELP")
     if any(line.startswith("MIGRATESLOTS") for line in commands):
-        source.call("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE", servers.ids[target])
+        source.call("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot,
+                    "NODE", servers.ids[target])
     elif any(line.startswith("MIGRATION") for line in commands):
         target.call("CLUSTER", "MIGRATION", "IMPORT", slot, slot)
     else:

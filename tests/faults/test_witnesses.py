@@ -176,7 +176,8 @@ def test_server_with_no_true_id(bizid, tmp_path, field, instead):
 
 
 def test_server_whose_ids_never_change(world, tmp_path):
-    server = world.define(Redis(tmp_path, under=altered(tmp_path, b"/dev/urandom", b"/dev/zero\0\0\0")))
+    without_chance = altered(tmp_path, b"/dev/urandom", b"/dev/zero\0\0\0")
+    server = world.define(Redis(tmp_path, under=without_chance))
     repl_id = server.info("replication")["master_replid"]
     world.draw()
     returning = world.machine

@@ -179,6 +179,15 @@ static bizid_status read_facts(bz_redis *redis, bz_primary *primary, const bz_to
     return BIZID_OK;
 }
 
+/* A fork should confirm all that it can. A log is confirmed cheaply and often, but what the shards
+ * know of the server's clock must be recent. */
+static bool must_check_all(const bz_primary *primary, const bz_server_info *server, int64_t now)
+{
+    bz_disk disk = MAX(server->disk, primary->last.disk);
+    return bz_disk_forks(disk) ||
+           (disk == BZ_DISK_EVERY_SECOND && now - primary->whole.read_at > G_USEC_PER_SEC);
+}
+
 static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz_topology *polled,
                                   bool leasing, bool only_wanted, bizid_error *error)
 {
@@ -186,8 +195,7 @@ static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz
     g_auto(bz_server_info) server = {0};
     BZ_TRY(read_facts(redis, primary, polled, leasing, &server, error));
 
-    bool whole =
-        !only_wanted || !bz_disk_is_prompt(server.disk) || !bz_disk_is_prompt(primary->last.disk);
+    bool whole = !only_wanted || must_check_all(primary, &server, since);
     g_auto(bz_round) round = {0};
     pthread_mutex_lock(&redis->lock);
     for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
