@@ -327,7 +327,8 @@ typedef struct bizid_recovery {
  * {"dry_run", "outcome": "recovered" | "already_made" | "nothing_to_do", "shards", "recreated",
  *  "numbers", "counter_count", "counters": [{"series", "counter", "from", "to", "next"}],
  *  "floors": [{"series", "through", "first"}], "exhausted": [names], "closed": [names],
- *  "incr_stopped"}. "next" is the next number; it and "first" are null where none is left. */
+ *  "incr_stopped", and "incr_only" if it was so}. "next" is the next number; it and "first" are
+ * null where none is left. */
 bizid_status bizid_recover(bizid_store *store, const bizid_recovery *recovery, char **json,
                            bizid_error *error);
 

@@ -149,6 +149,8 @@ static bizid_status finish(adoption *state, char **json, bizid_error *error)
     g_autoptr(GPtrArray) all = bz_tally_in_order(&state->tally);
     for (guint i = 0; i < all->len; i++) {
         const bz_tallied *tallied = all->pdata[i];
+        bz_definition_note_lead(state->definition, tallied->counter.period,
+                                state->lookup.now_ms / 1000);
         BZ_TRY(bz_writer_add(&writer, &(bz_record){BZ_RECORD_COUNTER, .counter = tallied->counter},
                              error));
     }

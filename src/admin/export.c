@@ -30,23 +30,12 @@ static void write_definition(GKeyFile *file, const char *group, const bz_definit
     }
 }
 
-/* What makes a definition matter to a recovery: how it prints, whether it hands out blocks, and
- * which INCR keys are its counters. */
-static char *trace_of(const bz_definition *definition)
-{
-    const bz_settings *settings = &definition->settings;
-    const char *pattern = settings->given[BZ_OPTION_INCR_MATCH];
-    return g_strdup_printf("%s %d %" G_GUINT64_FORMAT " %s %s", definition->name, settings->mode,
-                           settings->block, definition->facts ? definition->facts->canonical : "",
-                           pattern ? pattern : "");
-}
-
 static void write_former(GKeyFile *file, const GPtrArray *history, GHashTable *traces)
 {
     unsigned count = 0;
     for (guint i = 0; i < history->len; i++) {
         const bz_definition *definition = history->pdata[i];
-        if (!g_hash_table_add(traces, trace_of(definition))) {
+        if (!g_hash_table_add(traces, bz_definition_trace(definition))) {
             continue;
         }
         g_autofree char *group =
@@ -54,7 +43,7 @@ static void write_former(GKeyFile *file, const GPtrArray *history, GHashTable *t
                             definition->bare ? "" : definition->name);
         write_definition(file, group, definition);
         g_key_file_set_comment(file, group, NULL,
-                               " No longer in force: only \"bizid recover\" uses this.", NULL);
+                               " From the history: only \"bizid recover\" uses this.", NULL);
     }
 }
 
@@ -65,6 +54,8 @@ bizid_status bizid_series_export(bizid_store *store, char **key_file, bizid_erro
     BZ_TRY(bz_refresh_catalog(store, error));
     BZ_TRY(bz_catalog_live(store->catalog, live, error));
     BZ_TRY(bz_catalog_history(store->catalog, history, NULL, NULL, error));
+    const bz_routes *routes = NULL;
+    BZ_TRY(bz_catalog_routes(store->catalog, &routes, error));
 
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GHashTable) traces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -74,7 +65,10 @@ bizid_status bizid_series_export(bizid_store *store, char **key_file, bizid_erro
         g_autofree char *group = definition->bare ? g_strdup_printf(BZ_BARE_GROUP "%u", ++bare)
                                                   : g_strdup(definition->name);
         write_definition(file, group, definition);
-        g_hash_table_add(traces, trace_of(definition));
+        /* A key takes the oldest pattern that matches, and only the history shows which that is. */
+        if (routes->count < 2 || !definition->settings.given[BZ_OPTION_INCR_MATCH]) {
+            g_hash_table_add(traces, bz_definition_trace(definition));
+        }
     }
     write_former(file, history, traces);
     *key_file = g_key_file_to_data(file, NULL, NULL);

@@ -145,15 +145,19 @@ int32_t bz_lead_days(const bz_definition *definition, bz_minute minute, int64_t 
     return days > 1 ? days : 0;
 }
 
-void bz_request_note_lead(const bz_bound_request *bound, int64_t now_seconds)
+void bz_definition_note_lead(const bz_definition *definition, bz_minute minute, int64_t now_seconds)
 {
-    if (!bound->dated || bound->binding.period == BZ_NO_PERIOD) {
-        return;
-    }
-    _Atomic int32_t *lead = &caches_of(bound->definition)->lead_days;
-    int32_t days = bz_lead_days(bound->definition, bound->minute, now_seconds);
+    _Atomic int32_t *lead = &caches_of(definition)->lead_days;
+    int32_t days = bz_lead_days(definition, minute, now_seconds);
     int32_t known = *lead;
     while (known < days && !atomic_compare_exchange_weak(lead, &known, days)) {
+    }
+}
+
+void bz_request_note_lead(const bz_bound_request *bound, int64_t now_seconds)
+{
+    if (bound->dated && bound->binding.period != BZ_NO_PERIOD) {
+        bz_definition_note_lead(bound->definition, bound->minute, now_seconds);
     }
 }
 

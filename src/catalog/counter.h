@@ -42,6 +42,8 @@ void bz_definition_note_use(const bz_definition *definition, int64_t now_seconds
 
 /* Notes a date beyond tomorrow. Maintenance keeps the furthest in the catalog, so that a recovery
  * knows which future periods may have had counters. */
+void bz_definition_note_lead(const bz_definition *definition, bz_minute minute,
+                             int64_t now_seconds);
 void bz_request_note_lead(const bz_bound_request *bound, int64_t now_seconds);
 
 /* How many days `minute` was ahead at that second; 0 unless it was beyond tomorrow. */

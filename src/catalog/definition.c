@@ -139,6 +139,15 @@ void bz_definition_free(bz_definition *definition)
     g_free(definition);
 }
 
+char *bz_definition_trace(const bz_definition *definition)
+{
+    const bz_settings *settings = &definition->settings;
+    const char *pattern = settings->given[BZ_OPTION_INCR_MATCH];
+    return g_strdup_printf("%s %d %" G_GUINT64_FORMAT " %s %s", definition->name, settings->mode,
+                           settings->block, definition->facts ? definition->facts->canonical : "",
+                           pattern ? pattern : "");
+}
+
 char *bz_definition_entry(const bz_definition *definition)
 {
     bizid_pair options[BZ_OPTIONS + 1];

@@ -34,6 +34,10 @@ bizid_status bz_definition_new(const char *name, const char *template_text,
 void bz_definition_free(bz_definition *definition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bz_definition, bz_definition_free)
 
+/* What makes it matter to a recovery, for g_free(): its name, how it prints, whether it hands out
+ * blocks, and which INCR keys are its counters. */
+char *bz_definition_trace(const bz_definition *definition);
+
 #define BZ_REMOVAL "null"
 
 /* A catalog entry is the name, a tab, and a JSON object, or null for a removal. For g_free(). */

@@ -161,13 +161,14 @@ void bz_maintenance_stop(bz_maintenance *maintenance)
 void bz_maintenance_free(bz_maintenance *maintenance)
 {
     bz_runtime *runtime = maintenance->runtime;
-    if (bz_dispatcher_round_trips(runtime->dispatcher) > 0 &&
+    if (runtime->backend->writes &&
         runtime->backend->ops->health(runtime->backend, &(unsigned){0}, NULL) == BIZID_OK) {
         bizid_series *series = bz_catalog_handles(runtime->store->catalog);
         for (; series; series = series->older) {
             save_lead(runtime, series);
         }
-        if (runtime->store->options.one_shot) {
+        if (runtime->store->options.one_shot &&
+            bz_dispatcher_round_trips(runtime->dispatcher) > 0) {
             prune_for(runtime, 0);
         }
     }

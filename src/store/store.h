@@ -44,7 +44,7 @@ typedef struct bz_damage {
     unsigned parts_missing;
     bool retired;
     char successor[512]; /* of a retired store */
-    /* The last resumption's, unless the store may have been restored since; otherwise "". */
+    /* The last that was kept, unless the store may have been restored since; otherwise "". */
     char receipt[BZ_RECEIPT_SIZE];
 } bz_damage;
 
@@ -52,11 +52,11 @@ typedef struct bz_resumption {
     const GPtrArray *catalog; /* all of it */
     bool intact;              /* nothing was raised, so what hosts remember still holds */
     bool by_skip;             /* some counters were raised by a guess, and not from a list */
-    const char *receipt;      /* tells this recovery from others; or NULL */
 } bz_resumption;
 
 typedef enum bz_halt_reason {
     BZ_HALT_TO_RECOVER, /* halts the parts that `assess` found in doubt */
+    BZ_HALT_INTACT,     /* the same, but nothing will be raised, so being cut short loses nothing */
     BZ_HALT_TO_COPY     /* halts it all, and marks it as an unfinished copy until it is resumed */
 } bz_halt_reason;
 
@@ -132,6 +132,8 @@ typedef struct bz_store_ops {
     /* Completes the catalog, and lets what this caller halted issue. A counter that was not raised
      * goes on from its ceiling. */
     bizid_status (*resume)(bz_store *store, const bz_resumption *resumption, bizid_error *error);
+    /* Remembers which recovery was the last, for `assess` to tell. */
+    bizid_status (*keep_receipt)(bz_store *store, const char *receipt, bizid_error *error);
     /* Stops everything for good; `assess` and `scan` still work. Doing it again succeeds. */
     bizid_status (*retire)(bz_store *store, const char *successor, bizid_error *error);
 
@@ -147,6 +149,8 @@ typedef struct bz_store_ops {
 
     /* Whether the last `assess` left the part that holds this counter in doubt. */
     bool (*is_in_doubt)(bz_store *store, const char *counter_name);
+    /* Puts every part in doubt, until the next `assess`. */
+    void (*doubt_all)(bz_store *store);
     /* Lets the group's new counters of that period issue at once. Does not wait to be confirmed. */
     bizid_status (*head_start)(bz_store *store, const bz_counter_spec *spec, bizid_error *error);
     /* BIZID_INVALID, with the reason, where confirming is too costly for a gapless series. */

@@ -1,9 +1,13 @@
 """Recovery through the command: its flags, what it prints, and the commands that it suggests."""
+import datetime
 import re
 import shlex
 import shutil
 from pathlib import Path
 
+import pytest
+from command import Command
+from e2e.server.serving import Server
 from harness import Redis
 
 
@@ -125,3 +129,86 @@ def test_an_address_with_an_id_opens_only_that_file(embedded):
     embedded("recover", "--definitions", "FILE", "-", input="N000001")
     assert embedded("next", "n") == ["N001002"]
     assert "PATH?id=ID" in embedded.fails(2, "next", "n", "--store", f"{path}?id=")
+
+
+def test_unused_is_refused_for_a_series_that_has_issued(each_store):
+    each_store("series", "add", "refund", "R{seq:3}")
+    each_store("next", "N{seq:6}")
+    each_store("next", "refund")
+    assert "refund is said to be unused" in each_store.fails(
+        2, "recover", "-", "--unused", "refund", input="N000001")
+    each_store("recover", "-", "--skip", "refund=0", input="N000001")
+
+
+def test_a_line_of_a_widened_series_asks_for_the_export(each_store):
+    each_store("series", "add", "order", "O{seq:3}")
+    assert "--definitions" in each_store.fails(2, "recover", "-", input="O1400")
+
+
+def incr(bizid, *keys):
+    server = Server(bizid)
+    with server.process:
+        return [server.redis().incr(key) for key in keys]
+
+
+def test_an_export_adds_what_changed_after_the_backup(each_store, tmp_path):
+    later = Command(tmp_path / "later")
+    for store in (each_store, later):
+        store("series", "add", "sale", "S{yyyyMMdd}{seq:6}")
+        store("series", "add", "pay", "P{seq:9}")
+    later("series", "set", "sale", "--incr-match", "seed:*")
+    later("series", "add", "refund", "R{yyyyMMdd}{seq:6}", "--incr-match", "*:2*")
+    later("series", "set", "pay", "--mode", "block", "--block", 5000)
+    later("series", "add", "gone", "G{seq:4}")
+    later("series", "remove", "gone")
+    (tmp_path / "export").write_text("\n".join(later("series", "export")))
+    each_store("recover", "-", "--definitions", tmp_path / "export", "--unused", "INCR",
+               "--unused", "refund", input="S20240101005000\nP000000001\nG0100")
+    assert incr(each_store, "seed:20240101") == [6001]
+    assert each_store("next", "pay") == [f"P{2 + 32 * 5000:09d}"]
+    assert each_store("next", "G{seq:4}") > ["G0100"]
+    assert {each["name"] for each in each_store.json("series", "list")} >= {"sale", "refund"}
+
+
+def test_incr_values_as_applications_and_tools_spell_them(each_store, tmp_path):
+    each_store("next", "N{seq:6}")
+    keys = [b"50%off", b"\xac\xed\x00\x05t\x00\x01a", b"\xac\xed\x00\x05t\x00\x01b", b"back\\slash"]
+    (tmp_path / "values").write_text("\n".join([
+        "50%off 5000", r'"\xac\xed\x00\x05t\x00\x01a" 5000', r"\xAC\xED%00\x05t%00\x01b 5000",
+        r"back\x5Cslash 5000"]))
+    each_store("recover", "--incr-values", tmp_path / "values")
+    assert incr(each_store, *keys) == [6001] * 4
+
+
+def test_values_of_a_series_keys_leave_plain_keys_stopped(each_store, tmp_path):
+    each_store("series", "add", "order", "O{shop:2}{seq:6}", "--incr-match", "s:*")
+    assert each_store.json("recover", "-", input="OAA000001")["incr_stopped"]
+    (tmp_path / "values").write_text("s:BB 4990")
+    assert each_store.json("recover", "--incr-values", tmp_path / "values")["incr_stopped"]
+    assert incr(each_store, "s:BB") == [5991]
+
+
+def test_the_same_incr_skip_after_a_second_restore(embedded):
+    store = Path(embedded.env["BIZID_STORE"])
+    embedded("next", "N{seq:6}")
+    embedded("recover", "--skip", "INCR=5000")
+    assert embedded.json("recover", "--skip", "INCR=5000")["outcome"] == "already_made"
+    assert incr(embedded, "k") == [5001]
+    shutil.copy(shutil.copy(store, store.with_name("backup")), store)
+    embedded("recover", "--skip", "INCR=5000")
+    assert incr(embedded, "k") == [10002]
+
+
+@pytest.mark.parametrize("dated_by", ["adopt", "INCR"])
+def test_a_skip_reaches_as_far_ahead_as_numbers_were_dated(on_redis, redis, dated_by):
+    later = (datetime.date.today() + datetime.timedelta(days=30)).strftime("%Y%m%d")
+    on_redis("series", "add", "order", "O{yyyyMMdd}{seq:6}", "--incr-match", "s:*")
+    if dated_by == "adopt":
+        on_redis("adopt", "order", f"O{later}000003")
+    else:
+        server = Server(on_redis)
+        server.redis().incr(f"s:{later}")
+        assert server.process.stop() == 0
+    redis.call("FLUSHALL")
+    on_redis("recover", "--skip", "order=5000")
+    assert on_redis("next", "order", "--date", later) == [f"O{later}005001"]

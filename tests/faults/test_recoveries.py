@@ -111,3 +111,52 @@ def test_incr_keys_after_a_flush(world, tmp_path):
         assert wait_until(lambda: client.incr("k"), "the plain key") > 3000
         assert world.operate("peek", "order", "shop=S00") == peeked
     world.outcome = "stopped, recovered"
+
+
+def test_returning_host_knows_of_a_lost_pattern(world, tmp_path):
+    server = world.define(Redis(tmp_path))
+    backup, application = back_up(server), world.new_machine()
+    application("series", "set", "order", "--incr-match", "seed:*", "--timeout", "30s")
+    restore(server, backup)
+    world.operate("recover", "--skip", "50")
+    assert "last recovery" in application.fails(EXIT_STOPPED, "next", "order", "shop=S00")
+    world.operate("recover", "--skip", "50")
+    assert application.json("series", "show", "order")["incr-match"] == "seed:*"
+    world.outcome = "stopped, recovered"
+
+
+@pytest.mark.parametrize("by", ["a skip", "a list"])
+def test_restore_that_stops_only_some_shards(world, tmp_path, by):
+    server = world.define(Redis(tmp_path))
+    backup = back_up(server)
+    for shop in range(4):
+        assert world.one_shot("order", f"shop=S0{shop}", "-n", "3000", "--timeout", "30s") == 0
+    restore(server, backup)
+    world.use_store(world.url)
+    world.operate("doctor")
+    shard = world.shards_by_size()[-1]  # is made to stop, as one node of a Cluster might
+    server.client().hset(shard, ":replicas", server.client().hget(shard, ":replicas").replace(
+        server.info("server")["run_id"][:12].encode(), b"0" * 12))
+    if by == "a skip":
+        world.operate("recover", "--skip", "5000")
+    else:
+        world.recover()
+    for shop in range(4):
+        assert int(world.operate("peek", "order", f"shop=S0{shop}")[0][-5:]) >= 4000
+    world.expect_resumed()
+
+
+@pytest.mark.parametrize("command", [["init"], ["recover", "--intact"]], ids=" ".join)
+def test_command_cut_short_is_run_again(world, tmp_path, command):
+    server = world.cleanup.enter_context(Redis(tmp_path, ALWAYS_SYNCED, proxied=True))
+    world.servers = server
+    world.use_store(server.url)
+    if command != ["init"]:
+        world.operate("init")
+    server.proxy.cut_at(b"\r\nresume\r\n")
+    assert world.machine.run(*command, "--retries", "0").returncode != 0
+    server.proxy.heal()
+    assert "cut short" in world.machine.fails(EXIT_STOPPED, "next", "N{seq:4}")
+    world.operate(*command)
+    assert world.operate("next", "N{seq:4}") == ["N0001"]
+    world.outcome = "finished"

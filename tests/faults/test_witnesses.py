@@ -1,16 +1,26 @@
 """A server's own data looks sound, though another has gone on, or its clock or ids deceive."""
+import json
 import shutil
 import time
 from pathlib import Path
 
 import pytest
-from harness import ALWAYS_SYNCED, Redis, Replicated, Sentinel, redis_program
+from harness import (ALWAYS_SYNCED, Cluster, Redis, Replicated, Sentinel, redis_program,
+                     wait_until)
 
 from .failover import LOGGED, pair, wait_until_enrolled, watched
 from .machine import BentRedis, bend, preload
-from .world import EXIT_STOPPED, EXIT_UNAVAILABLE
+from .world import CATALOG, EXIT_STOPPED, EXIT_UNAVAILABLE, SHARDS
 
 YEAR_S = 365 * 86400
+
+
+def start_in_place_of(primary, volume):
+    """As a container that has the same port and directory, with another volume."""
+    shutil.rmtree(primary.volume / "appendonlydir", ignore_errors=True)
+    shutil.copytree(volume, primary.volume, dirs_exist_ok=True,
+                    ignore=shutil.ignore_patterns("redis.conf", "log"))
+    primary.start()
 
 
 @pytest.mark.quick
@@ -35,15 +45,12 @@ def test_replicas_machine_comes_up_as_the_primary(world, tmp_path, settings):
     servers = world.define(Replicated(tmp_path, settings, replicas=0))
     primary, replica = servers.nodes[0], servers.add_replica(servers.nodes[0])
     wait_until_enrolled(world, replica)
-    stale = shutil.copytree(replica.volume, tmp_path / "volume",
-                            ignore=shutil.ignore_patterns("redis.conf", "log"))
+    stale = shutil.copytree(replica.volume, tmp_path / "volume")
     for _ in range(3):
         world.draw(900)
     primary.kill()
     replica.kill()
-    shutil.rmtree(primary.volume / "appendonlydir", ignore_errors=True)
-    shutil.copytree(stale, primary.volume, dirs_exist_ok=True)
-    primary.start()
+    start_in_place_of(primary, stale)
     world.expect_stopped()
 
 
@@ -66,7 +73,8 @@ def test_everything_recreated_after_a_failover(world, tmp_path):
     world.expect_stopped()
 
 
-def test_replica_promoted_after_a_newcomer_took_its_place(world, tmp_path):
+@pytest.mark.parametrize("then", ["nothing", "SENTINEL RESET"])
+def test_replica_promoted_after_a_newcomer_took_its_place(world, tmp_path, then):
     servers = world.start(watched("sentinel", tmp_path, LOGGED))
     primary, replica = pair(world, servers)
     replica.freeze()
@@ -78,6 +86,11 @@ def test_replica_promoted_after_a_newcomer_took_its_place(world, tmp_path):
     newcomer.kill()
     replica.thaw()
     assert servers.primary(other_than=primary) is replica
+    if then == "SENTINEL RESET":
+        wait_until(lambda: all(servers.view(each)["port"] == str(replica.port)
+                               for each in servers.sentinels), "every Sentinel to know")
+        for sentinel in servers.sentinels:
+            sentinel.call("SENTINEL", "RESET", "*")
     world.expect_stopped()
 
 
@@ -99,6 +112,33 @@ def test_stale_cluster_replica_with_its_statistics_reset(world, tmp_path):
         world.one_shot("order", f"shop=S0{shop}")
     world.expect_resumed_or_recovered()
     assert world.outcome == "stopped, recovered"
+
+
+def test_drained_cluster_primary_promoted_from_its_stale_disk(world, tmp_path):
+    servers = world.define(Cluster(tmp_path, {**LOGGED, "cluster-replica-validity-factor": 0}))
+    world.draw()
+    shard = max(SHARDS, key=lambda each: any(
+        field.startswith(b"c") for field in servers.owner(each).client().hkeys(each)))
+    primary, drained = servers.owner(shard), servers.add_primary()
+    slot = servers.slot(next(key for key in map(str, range(99)) if servers.owner(key) is primary))
+
+    def move(source, target):
+        servers.begin_migration(slot, source, target)
+        servers.end_migration(slot, source, target)
+    move(primary, drained)
+    world.operate("doctor")
+    move(drained, primary)
+    wait_until(lambda: drained.info("replication").get("master_link_status") == "up"
+               or drained.call("CLUSTER", "REPLICATE", servers.ids[primary]) and False, "a replica")
+    drained.wait_for_sync(primary)
+    drained.stop()
+    world.draw(4000)
+    primary.kill()
+    drained.start()
+    wait_until(lambda: drained.is_primary or drained.call("CLUSTER", "FAILOVER", "FORCE") and False,
+               "its promotion", interval=1)
+    servers.wait_until_ok()
+    world.expect_stopped()
 
 
 @pytest.mark.quick
@@ -189,4 +229,60 @@ def test_server_whose_ids_never_change(world, tmp_path):
     server.start()
     assert server.info("replication")["master_replid"] == repl_id
     assert "replication id" in returning.fails(EXIT_STOPPED, "next", "order", "shop=S00")
+    world.expect_stopped()
+
+
+@pytest.mark.parametrize("settings", [{}, LOGGED], ids=["snapshots", "log"])
+def test_hidden_replica_promoted(world, tmp_path, settings):
+    """A managed service's nodes have one port and directory, so the note of those is altered."""
+    servers = Replicated(tmp_path, settings, replicas=0, proxied=True)
+    primary = world.define(servers).nodes[0]
+    hidden = servers.add_replica(primary)
+    hidden.proxy.cut()
+    world.draw()
+    hidden.wait_for_sync(primary)
+    primary.proxy.cut(hidden.greeting)
+    world.draw(4000)
+    primary.kill()
+    hidden.call("REPLICAOF", "NO", "ONE")
+    hidden.call("CONFIG", "RESETSTAT")
+    for shard in (*SHARDS, CATALOG):
+        noted = json.loads(hidden.call("HGET", shard, ":replicas"))
+        noted["node"] = f"{hidden.own_port} {hidden.volume}"
+        hidden.call("HSET", shard, ":replicas", json.dumps(noted))
+    primary.proxy.target = hidden.own_port
+    world.expect_stopped()
+
+
+def test_replicas_volume_at_the_primarys_address_under_sentinel(world, tmp_path):
+    primary, replica = world.define(Sentinel(tmp_path, down_after_ms=30_000)).nodes
+    for _ in range(2):
+        world.draw(3000)
+    primary.kill()
+    replica.kill()
+    start_in_place_of(primary, replica.volume)
+    replica.start()
+    replica.wait_for_sync(primary)
+    world.use_store(world.url)
+    world.draw()
+    world.expect_resumed()
+
+
+@pytest.mark.parametrize("switched", ["in the file", "while running"])
+def test_log_switched_off_and_loaded_again(world, tmp_path, switched):
+    server = world.define(Redis(tmp_path, LOGGED))
+    with_log = server.config.read_text()
+    world.draw()
+    if switched == "in the file":
+        server.config.write_text(with_log + "appendonly no\n")
+        server.restart()
+        world.operate("recover", "--intact")
+    else:
+        server.configure({"appendonly": "no"})
+        world.operate("doctor")
+    world.draw(4000)
+    server.config.write_text(with_log)
+    server.restart()
+    world.use_store(world.url)
+    assert "could repeat" in world.machine.fails(2, "recover", "--intact")
     world.expect_stopped()

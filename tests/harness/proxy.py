@@ -17,6 +17,7 @@ class _Fault:
     kind: str
     only: bytes
     seconds: float = 0
+    request: bytes = b""
 
 
 @dataclass(eq=False)
@@ -73,6 +74,10 @@ class Proxy:
             if only in link.greeting:
                 link.close()
 
+    def cut_at(self, request: bytes) -> None:
+        """Closes a connection in place of passing on a request that has this text in it."""
+        self._faults.append(_Fault("cut at", b"", request=request))
+
     def hold(self, only: bytes = b"") -> None:
         """Keeps connections open, but passes nothing either way."""
         self._faults.append(_Fault("hold", only))
@@ -113,7 +118,8 @@ class Proxy:
     def _carry_requests(self, link: _Link) -> None:
         while data := link.client.recv(65536):
             link.greeting += data[:_GREETING_SIZE - len(link.greeting)]
-            if not self._may_pass(link):
+            if not self._may_pass(link) or any(
+                    fault.request in data for fault in self._faults_of(link, "cut at")):
                 return
             link.server.sendall(data)
 

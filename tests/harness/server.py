@@ -112,7 +112,10 @@ class Redis:
         self.process.kill()
 
     def stop(self) -> None:
-        """A clean shutdown."""
+        """A clean shutdown. Redis refuses one while it writes its first log."""
+        self.process.thaw()
+        wait_until(lambda: not self.process.running
+                   or "aof_rewrite_in_progress:1" not in self.call("INFO"), "the log to be written")
         self.process.stop()
 
     def restart(self) -> None:

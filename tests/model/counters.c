@@ -62,8 +62,7 @@ static void give_head_start(shard *shard, int day, int ceiling)
     shard->count++;
 }
 
-/* It does not exist if its day was pruned. */
-static counter find(const shard *shard, int index)
+counter find_counter(const shard *shard, int index)
 {
     if (shard->counters[index].exists) {
         return load(shard, shard->counters[index]);
@@ -73,13 +72,13 @@ static counter find(const shard *shard, int index)
 
 int reserve(shard *shard, int index)
 {
-    counter record = find(shard, index);
+    counter record = find_counter(shard, index);
     if (!record.exists || record.next >= SERIALS) {
         return -1;
     }
     if (!shard->counters[index].exists && record.next >= record.written) {
         give_head_start(shard, day_of(index), record.next + HEADROOM);
-        record = find(shard, index);
+        record = find_counter(shard, index);
     }
     int after = record.next + 1;
     bool covered = after <= (obeys(CEILING) ? record.confirmed : record.written);
@@ -115,7 +114,7 @@ void raise_counters(shard *shard, const int highest[COUNTERS])
 {
     int floor = RECOVERY_MARGIN;
     for (int index = 0; index < COUNTERS; index++) {
-        counter record = find(shard, index);
+        counter record = find_counter(shard, index);
         bool in_evidence = highest[index] > 0;
         if (record.exists && (in_evidence || shard->counters[index].exists)) {
             int known = max(record.written, obeys(RECOVERY_RAISES) ? highest[index] - 1 : 0);

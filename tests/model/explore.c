@@ -1,110 +1,40 @@
 /* Tells random stories. With all the rules none may repeat a number; without any one, one must. */
-#include "model.h"
+#include "story.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { STEPS = 50, DEFAULT_STORIES = 2000000, SEARCH_LIMIT = 5000000 };
+enum { DEFAULT_STORIES = 750000, STORIES_PER_VARIATION = 25, SEARCH_LIMIT = 10000000 };
 
-static const char *const RULE_NAMES[RULES] = {
-    [CEILING] = "1: numbers come from under a confirmed ceiling",
-    [HELD_BY_REPLICAS] = "2: replicas hold a confirmation",
-    [HELD_BY_IDENTITY] = "2: each by identity, not by count",
-    [HELD_BY_DISK] = "2: the disk holds a confirmation",
-    [JUMP] = "3: counters jump under a new replication id",
-    [GRANT_WAITS] = "3: the new replication id is confirmed before use",
-    [GRANT_COUNTS] = "3: a second jump passes the ceiling that the first granted",
-    [HEAD_START_JUMPS] = "4: unseen counters jump with their head start",
-    [STOP_IF_MISSING] = "5: a missing shard stops",
-    [STOP_IF_STRANGER] = "5: a server that is not in the replica set stops",
-    [STOP_IF_UNREADY] = "5: a replica that the others may not know of stops",
-    [STOP_IF_RESYNCED] = "5: a server that has followed another stream stops",
-    [STOP_IF_UNPERSISTED] = "5: a restart from an unconfirmed file stops",
-    [STOP_IF_FAILED_BACK] = "5: a primary that was failed back to stops",
-    [STOP_IF_FAILED_OVER] = "5: a restart with a failover since stops",
-    [STOP_IF_BEHIND] = "5: a shard that is behind a host stops",
-    [LEASE_EXPIRES] = "6: a replica whose lease ran out stops",
-    [LEASE_MARGIN] = "6: it leaves a margin for clocks",
-    [DROP_WAITS] = "6: a missing replica counts until its lease ends",
-    [DROP_NEEDS_MAJORITY] = "6: only the named primary drops a replica",
-    [DROP_NEEDS_LEASE] = "6: only a replica that knows of its lease is dropped",
-    [RENEW_NEEDS_MAJORITY] = "6: only the named primary renews a lease",
-    [RENEW_ONLY_HOLDERS] = "6: only a replica that keeps up is renewed",
-    [LEASES_BEGIN_AGAIN] = "6: leases begin again under a new replication id",
-    [RELEASE_IN_TWO_STEPS] = "6: a release is confirmed before it takes effect",
-    [RECOVERY_RAISES] = "7: recovery raises past the evidence",
-    [RECOVERY_FLOOR] = "7: recovery sets a floor for unseen counters",
-    [PRUNING_MARK] = "8: a pruned day is refused",
-};
-
-/* Each story leaves some faults out, so that the rest meet each other more often. */
-static const struct {
-    action *act;
-    int weight;
-    int percent_of_stories;
-} ACTIONS[] = {
-    {draw, 4, 70},      {call, 8, 100},        {begin_errand, 3, 60},   {continue_errand, 3, 60},
-    {attach, 2, 80},    {replicate, 2, 80},    {detach, 2, 60},         {pass_time, 2, 60},
-    {save, 1, 40},      {reboot, 1, 50},       {crash, 1, 15},          {start, 2, 50},
-    {fail_over, 2, 80}, {demote, 2, 60},       {change_repl_id, 1, 15}, {wipe, 1, 10},
-    {back_up, 1, 30},   {restore_file, 1, 20}, {restore_live, 1, 20},   {prune_counter, 1, 10},
-    {recover, 2, 30},
-};
-
-enum { ACTION_COUNT = sizeof ACTIONS / sizeof ACTIONS[0] };
-
-typedef struct step {
-    action *act;
-    int first, second;
-} step;
-
-typedef struct story {
-    unsigned choices;
-    int length;
-    step steps[STEPS];
-} story;
-
-rule taken_out;
 totals total;
 bool telling;
 
-/* A linear congruential generator with Knuth's constants; its high bits are good enough. */
-static int roll_dice(uint64_t *state, int sides)
+static long setting(const char *name, long usual)
 {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((*state >> 33) * (uint64_t)sides >> 31);
-}
-
-static void invent(uint64_t *dice, story *tale)
-{
-    action *bag[ACTION_COUNT * 10];
-    int size = 0;
-    for (int kind = 0; kind < ACTION_COUNT; kind++) {
-        bool used = roll_dice(dice, 100) < ACTIONS[kind].percent_of_stories;
-        for (int i = 0; used && i < ACTIONS[kind].weight; i++) {
-            bag[size++] = ACTIONS[kind].act;
-        }
-    }
-    tale->choices = (unsigned)roll_dice(dice, 1 << 24);
-    tale->length = STEPS;
-    for (step *next = tale->steps; next < tale->steps + STEPS; next++) {
-        next->act = bag[roll_dice(dice, size)];
-        next->first = roll_dice(dice, 120);
-        next->second = roll_dice(dice, 120);
-    }
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : usual;
 }
 
 static bool repeats(const story *tale)
 {
-    world state = {.sentinel = tale->choices & 1, .remembered = (tale->choices & 6) == 0};
-    tell("%s; hosts remember %s", state.sentinel ? "Sentinel" : "one address, moved by hand",
-         state.remembered ? "together" : "nothing");
+    static const char *const WHO[] = {"no host remembers", "hosts remember together",
+                                      "host 0 remembers"};
+    world state = {.sentinel = tale->themes & SENTINEL,
+                   .alike = tale->choices & 1,
+                   .logged = tale->choices & 2,
+                   .remembers = tale->themes & REMEMBERED ? ALL_HOSTS_TOGETHER
+                                : tale->themes & SIGNED   ? FIRST_HOST
+                                                          : NO_HOST};
+    tell("%s; %s; nodes look %s, and keep %s",
+         state.sentinel ? "Sentinel" : "one address, moved by hand", WHO[state.remembers],
+         state.alike ? "alike" : "different", state.logged ? "logs" : "snapshots");
     create_servers(&state, tale->choices >> 5);
-    create_store(&state, tale->choices & 24);
-    for (int i = 0; i < tale->length && !state.repeated; i++, state.now++) {
+    create_sentinels(&state);
+    create_store(&state, tale->choices & 28);
+    tell("the store is ready");
+    for (int i = 0; i < tale->length && !state.repeated && !state.excused; i++, state.now++) {
         tale->steps[i].act(&state, tale->steps[i].first, tale->steps[i].second);
     }
+    total.excused += state.excused;
     return state.repeated;
 }
 
@@ -112,9 +42,7 @@ static void shorten(story *tale)
 {
     for (int i = tale->length - 1; i >= 0; i--) {
         story shorter = *tale;
-        shorter.length--;
-        memmove(&shorter.steps[i], &shorter.steps[i + 1],
-                (size_t)(shorter.length - i) * sizeof(step));
+        remove_step(&shorter, i);
         if (repeats(&shorter)) {
             *tale = shorter;
             i = tale->length;
@@ -152,43 +80,62 @@ static bool check_all_rules(uint64_t seed, long stories)
     }
     printf("All rules: no duplicate in %ld stories. They gave %ld numbers, went on after %ld "
            "restarts and\n%ld failovers, and had %ld drops, %ld releases, %ld stops, %ld "
-           "recoveries and %ld prunings.\n\n",
+           "recoveries and %ld prunings.\n%ld left the promise, and ended there.\n\n",
            stories, total.numbers, total.restarts, total.failovers, total.drops, total.releases,
-           total.stops, total.recoveries, total.prunings);
+           total.stops, total.recoveries, total.prunings, total.excused);
     return total.numbers && total.restarts && total.failovers && total.drops && total.releases &&
            total.stops && total.recoveries && total.prunings;
 }
 
-static bool check_without(rule missing, uint64_t seed, bool verbose)
+/* A hole is most likely close to a story that only one rule stands in the way of. */
+static bool check_variations(uint64_t seed, const story *original)
+{
+    taken_out = NO_RULE;
+    for (long left = setting("STORIES", DEFAULT_STORIES) / STORIES_PER_VARIATION; left > 0;
+         left--) {
+        story tale;
+        vary(&seed, original, &tale);
+        if (repeats(&tale)) {
+            shorten(&tale);
+            puts("FAILED: a variation of it has a duplicate with all the rules:");
+            print_story(&tale);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_without(rule missing, uint64_t seed)
 {
     story tale;
     taken_out = missing;
-    long found = search(seed, SEARCH_LIMIT, &tale);
-    printf("Without rule %-60s", RULE_NAMES[missing]);
+    long found = search(seed, setting("LIMIT", SEARCH_LIMIT), &tale);
+    printf("%2d. Without rule %-62s", missing, RULE_TABLE[missing].name);
     if (!found) {
         puts("FAILED: no duplicate");
         return false;
     }
     printf("a duplicate in story %ld, in %d steps\n", found, tale.length);
-    if (verbose) {
+    if (setting("VERBOSE", 0)) {
         print_story(&tale);
     }
-    return true;
-}
-
-static long setting(const char *name, long usual)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : usual;
+    return check_variations(seed, &tale);
 }
 
 int main(void)
 {
     uint64_t seed = (uint64_t)setting("SEED", 1);
-    int passed = check_all_rules(seed, setting("STORIES", DEFAULT_STORIES));
-    for (rule missing = NO_RULE + 1; missing < RULES; missing++) {
-        passed += check_without(missing, seed, setting("VERBOSE", 0));
+    long only = setting("RULE", -1);
+    int tried = 0;
+    int passed = 0;
+    for (rule missing = NO_RULE; missing < RULES; missing++) {
+        if (only >= 0 && only != missing) {
+            continue;
+        }
+        tried++;
+        passed += missing == NO_RULE ? check_all_rules(seed, setting("STORIES", DEFAULT_STORIES))
+                                     : check_without(missing, seed);
     }
-    printf("\n%d passed, %d failed\n", passed, RULES - passed);
-    return passed == RULES ? 0 : 1;
+    printf("\n%d passed, %d failed\n", passed, tried - passed);
+    return tried > 0 && passed == tried ? 0 : 1;
 }

@@ -210,7 +210,12 @@ static void a_floor_under_lost_keys_moves_with_them(void **state)
     host_define(self, "d", DAILY, MATCHING("d:*"));
     assert_int_equal(incr_by(self, "d:20231231", 1), 6);
     assert_int_equal(incr_by(self, TODAY, 1), 300);
-    assert_int_equal(incr_by(self, "d:20240102", 1), 1);
+    assert_int_equal(incr_by(self, "d:20240102", 1), 300);
+    assert_int_equal(incr_by(self, "d:20240103", 1), 1);
+    HOST_REFUSES(
+        self,
+        bizid_series_define(self->store, "t", "T{seq:2}", MATCHING("t:*"), NULL, &self->error),
+        BIZID_INVALID, "may have reached 299");
 }
 
 static void a_stop_is_for_plain_keys_alone(void **state)

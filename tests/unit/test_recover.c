@@ -108,7 +108,7 @@ static void a_skip_alone_goes_past_the_ceiling(void **state)
     assert_string_equal(next_of(self, "wide", NULL), "exhausted");
     assert_string_equal(next_of(self, "n", NULL), "exhausted");
     HOST_MUST(self, bizid_series_set(self->store, "n", "N{seq:5}", NULL, &self->error));
-    assert_string_equal(next_of(self, "n", NULL), "N10000");
+    assert_in_range(next_serial(self, "n", NULL), 10512, 10512 + 2 * 99);
 }
 
 static void blocks_get_a_wider_margin_and_are_dropped(void **state)

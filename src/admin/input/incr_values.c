@@ -5,10 +5,10 @@
 
 enum { KEY = 1, SEPARATOR, VALUE };
 
-/* Outside quotes a key holds no separator, since "1|k|5" or "k 1,234" would raise the wrong key. A
- * backslash inside quotes may or may not be an escape. Spreadsheets save empty columns too. */
+/* Outside quotes a key holds no separator, since "1|k|5" or "k 1,234" would raise the wrong key.
+ * Spreadsheets save empty columns too. */
 static const char KEY_AND_VALUE[] =
-    "^(?|\"((?:[^\"\\\\]|\"\")+)\"|'([^'\\\\]+)'|([^\\s\\pC,;|，；\"'][^\\s\\pC,;|，；\"]*?))"
+    "^(?|\"((?:[^\"]|\"\")+)\"|'([^']+)'|([^\\s\\pC,;|，；\"'][^\\s\\pC,;|，；\"]*?))"
     "(\\s*[,;|，；]\\s*|=|\\s+=\\s+|\\s+)"
     "(?|([0-9]+)|\"([0-9]+)\"|'([0-9]+)')[\\s,;]*$";
 
@@ -80,4 +80,47 @@ bizid_status bz_incr_values_read(const char *text, bz_incr_value_visitor *visit,
                      : bz_fail(error, BIZID_INVALID,
                                "the INCR values hold no key; check the export that made them or, "
                                "if no key was ever used, give --unused INCR instead");
+}
+
+static GString *undo_escapes(const char *text)
+{
+    static const char letters[] = "abtnr\\";
+    GString *bytes = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        const char *letter = *at == '\\' && at[1] ? strchr(letters, at[1]) : NULL;
+        if (*at == '\\' && at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3])) {
+            g_string_append_c(
+                bytes, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
+            at += 3;
+        } else if (letter) {
+            g_string_append_c(bytes, "\a\b\t\n\r\\"[letter - letters]);
+            at++;
+        } else {
+            g_string_append_c(bytes, *at);
+        }
+    }
+    return bytes;
+}
+
+static char *as_the_server_passes(const char *bytes, size_t size)
+{
+    GString *key = g_string_new(NULL);
+    for (const char *at = bytes; at < bytes + size; at++) {
+        if (*at == '\0' || *at == '%') {
+            g_string_append(key, *at ? "%25" : "%00");
+        } else {
+            g_string_append_c(key, *at);
+        }
+    }
+    return g_string_free(key, false);
+}
+
+char **bz_incr_key_readings(const char *text)
+{
+    g_autoptr(GString) bytes = undo_escapes(text);
+    g_autofree char *passed = as_the_server_passes(text, strlen(text));
+    g_autofree char *bytes_passed = as_the_server_passes(bytes->str, bytes->len);
+    bool has_nul = strlen(bytes->str) < bytes->len;
+    return g_strdupv(
+        (char *[]){(char *)text, passed, bytes_passed, has_nul ? NULL : bytes->str, NULL});
 }

@@ -12,4 +12,9 @@ typedef bizid_status bz_incr_value_visitor(void *context, const char *key, uint6
 bizid_status bz_incr_values_read(const char *text, bz_incr_value_visitor *visit, void *context,
                                  bizid_error *error);
 
+/* The library's keys that a text may stand for, for g_strfreev(): as it is; with escapes undone, as
+ * `status` and redis-cli print them; and each of those as the server passes it on, with % and NUL
+ * escaped. */
+char **bz_incr_key_readings(const char *text);
+
 #endif

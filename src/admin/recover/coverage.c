@@ -108,14 +108,14 @@ bizid_status bz_coverage_find(const bz_recovery_request *request, const bz_evide
     BZ_TRY(bz_catalog_history(catalog, history, live, NULL, error));
     BZ_TRY(check_flags(request, evidence, history, error));
     cover_series(request, evidence, BZ_INCR_SERIES, true, coverage);
-    if (incr_only) {
-        return BIZID_OK;
-    }
     for (guint i = 0; i < history->len; i++) {
         const bz_definition *definition = history->pdata[i];
         if (definition->template) {
             cover_series(request, evidence, definition->name, !evidence->given, coverage);
         }
+    }
+    if (incr_only) {
+        return BIZID_OK;
     }
     g_autoptr(GPtrArray) uncovered = g_ptr_array_new();
     for (guint i = 0; i < history->len; i++) {

@@ -9,6 +9,8 @@
 typedef struct bz_evidence {
     bool given; /* a list of numbers */
     uint64_t numbers;
+    uint64_t
+        scrambled_digest; /* of those lines, in any order: their serials depend on the secret */
     bz_tally counters;
     bz_tally untold;      /* numbers without their --per values, which may be of any such counter */
     GHashTable *series;   /* the names of those that have a line, and BZ_INCR_SERIES for any key */

@@ -28,8 +28,13 @@ static uint64_t held_in_blocks(const bz_margin *margin, uint64_t used, uint64_t 
 uint64_t bz_margin_apply(const bz_margin *margin, uint64_t reached, uint64_t end, bool *overshoots)
 {
     reached = MAX(reached, margin->in_use || margin->is_time ? margin->least : 0);
-    if (margin->is_time || reached >= end) {
+    if (margin->is_time) {
         return reached;
+    }
+    /* A skip goes on past the end, for the serial may have been widened, or be so later. */
+    uint64_t skipped = reached + MIN(MAX(margin->skip, margin->own_skip), BZ_SERIAL_END - reached);
+    if (reached >= end) {
+        return skipped;
     }
     if (margin->closed) {
         return end;
@@ -43,7 +48,7 @@ uint64_t bz_margin_apply(const bz_margin *margin, uint64_t reached, uint64_t end
         step += MAX(held, MIN(calls, (left - step) / 2));
     }
     *overshoots |= step >= left;
-    return reached + MIN(MAX(step, margin->own_skip), left);
+    return MAX(skipped, reached + MIN(step, left));
 }
 
 static void free_margin(void *margin)

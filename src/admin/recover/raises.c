@@ -26,6 +26,7 @@ typedef struct work {
     GHashTable *pruned;  /* as reaches, with 1 for the periods that were pruned */
     GHashTable *untold;  /* by group and period, the highest counter that lacks its --per values */
     GPtrArray *overshot; /* the names of series */
+    bool others_behind;
     bz_writer writer;
     bizid_status status; /* of a visitor */
     bizid_error *error;
@@ -103,6 +104,33 @@ static uint64_t untold_reach(const work *state, const char *group, int32_t perio
     return highest ? highest->next : 0;
 }
 
+/* Only when planning: by the time of writing, a refusal would leave the store halted. */
+static bizid_status check_unused(const work *state, const bz_definition *owner,
+                                 const bz_counter *stored)
+{
+    char key[BZ_COUNTER_NAME_MAX + 1];
+    const bz_routes *routes = NULL;
+    if (state->writes || !state->margins || !stored || !stored->created_at_ms) {
+        return BIZID_OK;
+    }
+    BZ_TRY(bz_catalog_routes(state->asked->catalog, &routes, state->error));
+    bool is_plain =
+        bz_incr_key_of(stored->name, key) && bz_routes_match(routes, key) == routes->count;
+    const char *series = owner ? owner->name : is_plain ? BZ_INCR_SERIES : "";
+    const bz_cover *cover = g_hash_table_lookup(state->asked->coverage->covers, series);
+    g_auto(GStrv) groups = g_strsplit(stored->groups, ",", -1);
+    for (char **group = groups; cover && *group; group++) {
+        const bz_margin *margin = g_hash_table_lookup(state->margins, *group);
+        cover = margin && margin->in_use ? NULL : cover;
+    }
+    return cover ? bz_fail(state->error, BIZID_INVALID,
+                           "%s is said to be unused, but the store has a counter of it that has "
+                           "issued; nothing was changed. List its numbers, or give it --skip "
+                           "SERIES=N, where N may be 0",
+                           series)
+                 : BIZID_OK;
+}
+
 /* `stored` or `listed` may be NULL. Only a counter that is in doubt gets a margin. */
 static bizid_status raise_counter(work *state, const bz_counter *stored, const bz_counter *listed)
 {
@@ -115,6 +143,7 @@ static bizid_status raise_counter(work *state, const bz_counter *stored, const b
     uint64_t end = 0;
     bool pruned = false;
     const bz_definition *owner = find_owner(state, &raised, &end);
+    BZ_TRY(check_unused(state, owner, stored));
     g_auto(GStrv) groups = g_strsplit(raised.groups, ",", -1);
     for (char **group = groups; state->margins && *group; group++) {
         bz_margin *margin = g_hash_table_lookup(state->margins, *group);
@@ -132,6 +161,7 @@ static bizid_status raise_counter(work *state, const bz_counter *stored, const b
         note_period(state, *group, margin, &raised);
     }
     bool moves = !stored || raised.next != stored->next;
+    state->others_behind |= moves && !pruned && !in_doubt;
     if (state->margins ? moves && !pruned : in_doubt) {
         bz_list_counter(state->report, owner, &raised, stored, state->now_ms);
     }
@@ -275,10 +305,14 @@ static bizid_status raise_all(work *state)
     return set_all_floors(state, history);
 }
 
-bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bizid_error *error)
+bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bool *others_behind,
+                            bizid_error *error)
 {
     g_auto(work) state = {raising, .report = report, .error = error};
     BZ_TRY(raise_all(&state));
+    if (others_behind) {
+        *others_behind = state.others_behind;
+    }
     if (state.overshot->len == 0) {
         return BIZID_OK;
     }

@@ -14,8 +14,10 @@ typedef struct bz_raising {
 } bz_raising;
 
 /* Says in `report` what bz_make_raises() would do. Refuses if that would exhaust a counter or a
- * floor unasked. */
-bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bizid_error *error);
+ * floor unasked. `others_behind`, if not NULL, says whether the list is ahead of a counter that is
+ * not in doubt. */
+bizid_status bz_plan_raises(const bz_raising *raising, json_t *report, bool *others_behind,
+                            bizid_error *error);
 
 /* Raises every counter that is in doubt, sets the floors, and raises any other counter that is
  * behind its evidence. Of a store that is intact, it only reports where the counters go on. */

@@ -14,8 +14,9 @@ static void add_tally(GChecksum *sum, const bz_tally *tally)
     g_autoptr(GPtrArray) tallied = bz_tally_in_order(tally);
     add_item(sum, "tally", tallied->len);
     for (guint i = 0; i < tallied->len; i++) {
-        const bz_counter *counter = &((bz_tallied *)tallied->pdata[i])->counter;
-        add_item(sum, counter->name, counter->next);
+        const bz_tallied *each = tallied->pdata[i];
+        bool scrambled = each->definition && each->definition->scrambler;
+        add_item(sum, each->counter.name, scrambled ? 0 : each->counter.next);
     }
 }
 
@@ -26,6 +27,7 @@ bz_receipt bz_receipt_of(const bz_recovery_request *request, const bz_evidence *
     const bizid_recovery *basics = &request->basics;
     add_item(sum, basics->definitions ? basics->definitions : "", basics->skip);
     add_item(sum, evidence->given ? "list" : "", (uint64_t)evidence->latest_id_ms);
+    add_item(sum, "scrambled", evidence->scrambled_digest);
     add_tally(sum, &evidence->counters);
     add_tally(sum, &evidence->untold);
     for (GTreeNode *node = g_tree_node_first(request->flags); node; node = g_tree_node_next(node)) {

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { SHARDS = 64 };
+
 static void print_rows(json_t *report, const char *member, const cli_column *columns,
                        const char *last)
 {
@@ -34,6 +36,14 @@ static void print_warnings(const json_t *report)
         cli_print("%s scrambled its serials with a secret that is lost, so it is closed through "
                   "the period shown.",
                   json_string_value(name));
+    }
+    uint64_t shards = cli_count(report, "shards");
+    if (shards > 0 && shards < SHARDS && cli_count(report, "floors") > 0) {
+        cli_print("New counters in the other shards, which lost nothing, begin as usual.");
+    }
+    if (json_is_true(json_object_get(report, "incr_only"))) {
+        cli_print(
+            "Only INCR keys were covered. After a restore, the series need a list or a skip too.");
     }
     if (json_is_true(json_object_get(report, "incr_stopped"))) {
         cli_print(

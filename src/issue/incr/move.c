@@ -47,7 +47,43 @@ static bizid_status scan_plain(move *self, bz_record_kind kind,
     return self->status;
 }
 
+static bool note_floor(void *context, const bz_record *record)
+{
+    if (g_str_equal(record->group.name, BZ_INCR_GROUP)) {
+        bz_group_raise(&((move *)context)->plain_group, &record->group);
+    }
+    return true;
+}
+
+/* A host's clock may have been a day ahead. */
+static bizid_status last_minute_of_floor(const move *self, const bz_definition *definition,
+                                         bz_minute *minute)
+{
+    int64_t at_ms = self->plain_group.floor_set_at_ms + BZ_DAY_MS;
+    return bz_definition_minute(definition, at_ms / 1000, minute, self->error);
+}
+
 /* ---- Before the definition is stored ---- */
+
+static bizid_status check_floor(const move *self, const bz_definition *definition)
+{
+    bz_minute last = 0;
+    bz_minute now = 0;
+    if (self->plain_group.floor < definition->facts->end) {
+        return BIZID_OK;
+    }
+    BZ_TRY(last_minute_of_floor(self, definition, &last));
+    BZ_TRY(bz_definition_minute(definition, bz_now_seconds(&self->runtime->store->options), &now,
+                                self->error));
+    if (definition->facts->reset != BZ_NEVER &&
+        now >= bz_template_period_end(definition->template, last)) {
+        return BIZID_OK;
+    }
+    return bz_fail(self->error, BIZID_INVALID,
+                   "%s: since a recovery, any INCR key may have reached %" PRIu64
+                   ", which does not fit the serial; widen that",
+                   definition->name, self->plain_group.floor - 1);
+}
 
 static bool check_key(void *context, const bz_record *record)
 {
@@ -89,9 +125,14 @@ bizid_status bz_incr_check_move(bz_runtime *runtime, const GPtrArray *definition
     if (routes->count == stored->count) {
         return BIZID_OK;
     }
-    move self = {runtime, routes, stored->count, .error = error};
-    return stored->stopped ? bz_fail_incr_stopped(error)
-                           : scan_plain(&self, BZ_RECORD_COUNTER, check_key);
+    move self = {runtime, routes, stored->count, .plain_group = bz_group_named(BZ_INCR_GROUP),
+                 .error = error};
+    BZ_TRY(stored->stopped ? bz_fail_incr_stopped(error) : BIZID_OK);
+    BZ_TRY(scan_plain(&self, BZ_RECORD_GROUP, note_floor));
+    for (size_t i = self.first; i < routes->count; i++) {
+        BZ_TRY(check_floor(&self, routes->at[i].definition));
+    }
+    return scan_plain(&self, BZ_RECORD_COUNTER, check_key);
 }
 
 /* ---- Afterwards ---- */
@@ -105,14 +146,6 @@ static bool note_key(void *context, const bz_record *record)
     if (find_target(self, &record->counter, &target, NULL) == BIZID_OK) {
         bz_tally_add(&self->tally, target.bound.definition, &target.counter, 0,
                      (uint64_t)bz_incr_key_value(&record->counter));
-    }
-    return true;
-}
-
-static bool note_floor(void *context, const bz_record *record)
-{
-    if (g_str_equal(record->group.name, BZ_INCR_GROUP)) {
-        bz_group_raise(&((move *)context)->plain_group, &record->group);
     }
     return true;
 }
@@ -139,8 +172,7 @@ static bizid_status carry_floor(const move *self, const bz_definition *definitio
         bz_record record = {BZ_RECORD_GROUP, .group = bz_group_named(*name)};
         record.group.floor = plain->floor;
         record.group.floor_set_at_ms = plain->floor_set_at_ms;
-        BZ_TRY(bz_definition_minute(definition, plain->floor_set_at_ms / 1000,
-                                    &record.group.floor_through, self->error));
+        BZ_TRY(last_minute_of_floor(self, definition, &record.group.floor_through));
         BZ_TRY(BZ_ASK(self->runtime, add_records, &record, 1, self->error));
     }
     return BIZID_OK;

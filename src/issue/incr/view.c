@@ -62,5 +62,6 @@ bizid_status bz_incr_view_target(const bz_incr_view *view, const bz_runtime *run
         return routes->stopped ? bz_fail_incr_stopped(error) : BIZID_OK;
     }
     note_use(runtime->store, target->bound.definition, now);
+    bz_request_note_lead(&target->bound, now);
     return target->route < routes->moved ? BIZID_OK : BIZID_NOT_READY;
 }

@@ -24,26 +24,61 @@ static int64_t value_of(const char *entry)
     return g_ascii_strtoll(entry + strcspn(entry, "\t"), NULL, 10);
 }
 
-/* The entries of `copy` that `catalog` has no counterpart of: a series that it never had or, if
- * `with_properties`, a property that it never had so high. They are borrowed. */
+/* What tells an entry from others, for g_free(). A definition made again from an export has another
+ * time, and perhaps other groups. */
+static char *essence_of(const char *entry)
+{
+    g_autofree char *name = name_of(entry);
+    json_auto_t *value = json_loads(entry + strlen(name), 0, NULL);
+    json_object_del(value, "at");
+    json_object_del(value, "families");
+    g_autofree char *text = value ? json_dumps(value, JSON_SORT_KEYS) : NULL;
+    return g_strconcat(name, "\t", text, NULL);
+}
+
+static GHashTable *index_by_essence(const GPtrArray *catalog)
+{
+    GHashTable *highest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint index = 0; index < catalog->len; index++) {
+        char *entry = catalog->pdata[index];
+        char *essence = essence_of(entry);
+        char *known = g_hash_table_lookup(highest, essence);
+        g_hash_table_insert(highest, essence,
+                            known && value_of(known) > value_of(entry) ? known : entry);
+    }
+    return highest;
+}
+
+/* The entries of `copy` that `catalog` has no counterpart of: a series' versions since the last
+ * that it had, with any removals among them; and, if `with_properties`, a property that it never
+ * had so high. They are borrowed. */
 static GPtrArray *find_unmatched(const GPtrArray *catalog, const GPtrArray *copy,
                                  bool with_properties)
 {
-    g_autoptr(GHashTable) highest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint index = 0; index < catalog->len; index++) {
-        char *entry = catalog->pdata[index];
-        char *name = name_of(entry);
-        char *known = g_hash_table_lookup(highest, name);
-        g_hash_table_insert(highest, name,
-                            known && value_of(known) > value_of(entry) ? known : entry);
+    g_autoptr(GHashTable) known = index_by_essence(catalog);
+    g_autoptr(GHashTable) last_matches =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint index = 0; index < copy->len; index++) {
+        g_autofree char *essence = essence_of(copy->pdata[index]);
+        if (strchr(strchr(essence, '\t'), '{') && g_hash_table_contains(known, essence)) {
+            g_hash_table_insert(last_matches, name_of(essence), &copy->pdata[index]);
+        }
     }
+    g_autoptr(GHashTable) begun = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *unmatched = g_ptr_array_new();
     for (guint index = 0; index < copy->len; index++) {
         char *entry = copy->pdata[index];
         g_autofree char *name = name_of(entry);
-        const char *known = g_hash_table_lookup(highest, name);
-        if (is_property(name) ? with_properties && value_of(entry) > (known ? value_of(known) : 0)
-                              : !known) {
+        g_autofree char *essence = essence_of(entry);
+        const char *highest = g_hash_table_lookup(known, essence);
+        void **last_match = g_hash_table_lookup(last_matches, name);
+        if (strchr(essence + strlen(name), '{') &&
+            (!last_match || last_match < &copy->pdata[index])) {
+            g_hash_table_add(begun, g_strdup(name));
+        }
+        if (is_property(name)
+                ? with_properties && value_of(entry) > (highest ? value_of(highest) : 0)
+                : g_hash_table_contains(begun, name)) {
             g_ptr_array_add(unmatched, entry);
         }
     }

@@ -45,6 +45,8 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
 bizid_status bz_redis_assess(bz_store *store, bz_damage *damage, GPtrArray *catalog,
                              uint8_t secret[BZ_SECRET_SIZE], bizid_error *error);
 bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name);
+void bz_redis_doubt_all(bz_store *store);
+bizid_status bz_redis_keep_receipt(bz_store *store, const char *receipt, bizid_error *error);
 bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *error);
 bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error);
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error);

@@ -208,10 +208,13 @@ static bizid_status set_running(bz_sql_store *store, void *catalog, bizid_error 
 static bizid_status resume_store(bz_store *store, const bz_resumption *resumption,
                                  bizid_error *error)
 {
-    BZ_TRY(bz_sql_transact(store, BZ_CREATE, set_running, (void *)resumption->catalog, error));
-    if (resumption->receipt) {
-        bz_sql_store_of(store)->sql->driver->save_receipt(store, resumption->receipt);
-    }
+    return bz_sql_transact(store, BZ_CREATE, set_running, (void *)resumption->catalog, error);
+}
+
+static bizid_status keep_receipt(bz_store *store, const char *receipt,
+                                 G_GNUC_UNUSED bizid_error *error)
+{
+    bz_sql_store_of(store)->sql->driver->save_receipt(store, receipt);
     return BIZID_OK;
 }
 
@@ -265,6 +268,7 @@ static const bz_store_ops operations = {
     .assess = assess_store,
     .halt = halt_store,
     .resume = resume_store,
+    .keep_receipt = keep_receipt,
     .retire = retire_store,
     .examine = examine_store,
     .health = tell_health,

@@ -31,7 +31,7 @@ typedef struct bz_sql_driver {
     /* While `keep` is set, other processes stay locked out between transactions too. NULL if the
      * database cannot do that, and so has no bursts. */
     void (*keep_lock)(bz_sql *sql, bool keep);
-    /* As in bz_resumption and bz_damage. A receipt that cannot be kept is forgotten. */
+    /* As in bz_damage. A receipt that cannot be kept is forgotten. */
     void (*save_receipt)(const bz_store *store, const char *receipt);
     void (*load_receipt)(const bz_store *store, char receipt[BZ_RECEIPT_SIZE]);
     bizid_status (*examine)(bz_store *store, json_t *findings, bizid_error *error);

@@ -154,7 +154,8 @@ static bizid_status begin_transaction(bz_sql_store *store, bz_if_absent if_absen
                        "recover --definitions FILE - < numbers.txt\"",
                        store->base.address);
     }
-    if (!store->told_of_absence && !store->wanted_id && if_absent != BZ_CREATE_QUIETLY) {
+    if (!store->told_of_absence && !(recovering && (store->wanted_id || store->base.writes)) &&
+        if_absent != BZ_CREATE_QUIETLY) {
         store->told_of_absence = true;
         bz_store_log(&store->base, BIZID_LOG_WARNING,
                      "there is no store at %s yet, so a new one will count from the start; if you "

@@ -52,6 +52,8 @@ local function judge_same_process(shard, set, server, memory)
         return nil, 'failback'
     elseif server.previous and server.previous ~= shard.repl_id then
         return nil, 'resynced'
+    elseif Witness.are_all_new(set, server) then
+        return nil, 'unwitnessed'
     elseif not server.previous and set.alone and memory.count <= shard.count
         and (memory.count == 0 or memory.repl_id == shard.repl_id) then
         return 'unbroken'
@@ -71,6 +73,8 @@ local function judge_promoted(shard, set, leases, server)
         return nil, 'resynced'
     elseif ReplicaSet.may_have_dropped(set, leases, server) then
         return nil, 'expired'
+    elseif Witness.are_mostly_new(set, server) then
+        return nil, 'unwitnessed'
     end
     return 'failover'
 end
@@ -86,31 +90,28 @@ local function judge_restarted(set, server)
     if Witness.saw_failover(set, server) or not server.voters and next(server.promoted) then
         return nil, 'failback'
     elseif set.disk ~= server.loaded then
-        return nil, 'unpersisted'
+        return nil, set.former_disk == server.loaded and 'outdated' or 'unpersisted'
     elseif not Witness.saw_no_failover(set, server) then
         return nil, 'unwitnessed'
     end
     return 'restart'
 end
 
--- A shard reaches another Cluster node by slot migration, or by replication and a promotion. So the
--- node must have been a primary with slots at the last check. One that was not must show no
--- promotion, and either have been an empty primary then, or have left the source its other slots.
+-- A shard reaches another Cluster node by slot migration, or by replication and a promotion. A node
+-- that has the replication id that it had at the last check has been a primary ever since. Any
+-- other must show no promotion, which would also have left the source with no slots.
 local function migrated(shard, set, server)
-    if not server.owners or server.previous == shard.repl_id then
-        return false
-    end
-    local had_slots = Shard.get(shard, ':owners', {})[server.node]
-    return had_slots or not server.previous and (had_slots == false or server.owners[set.node])
+    return server.owners and (Shard.get(shard, ':owners', {})[server.node] == repl_id
+        or server.owners[set.node] and not server.previous)
 end
 
-local function note_owners(shard, owners)
+local function note_repl_ids(shard, repl_ids)
     local noted, changed = Shard.get(shard, ':owners', {}), false
-    for node, has_slots in pairs(owners) do
-        changed, noted[node] = changed or noted[node] ~= has_slots, nil
+    for node, its_id in pairs(repl_ids) do
+        changed, noted[node] = changed or noted[node] ~= its_id, nil
     end
     if changed or next(noted) then
-        Shard.write(shard, false, ':owners', cjson.encode(owners))
+        Shard.write(shard, false, ':owners', cjson.encode(repl_ids))
     end
 end
 
@@ -119,7 +120,7 @@ local function judge_same_repl_id(set, server)
         return nil, 'constant'
     elseif server.sentinel and Witness.saw_failover(set, server) then
         return nil, 'failback'
-    elseif server.sentinel and Witness.are_all_new(set, server) then
+    elseif Witness.are_all_new(set, server) and not Witness.replicas_never_left(set, server) then
         return nil, 'unwitnessed'
     end
 end
@@ -209,9 +210,9 @@ function Check.run(shard, ask)
     end
     ReplicaSet.update(shard, set, leases, server)
     if server.owners then
-        note_owners(shard, server.owners)
+        note_repl_ids(shard, server.repl_ids)
     end
-    local report = ReplicaSet.describe(set, leases)
+    local report = ReplicaSet.describe(shard, set, leases)
     report.running, report.cause, report.stop = true, cause, retirement
     report.generation, report.recovered = shard.generation, shard.recovered
     report.clock_ms = Shard.get(shard, ':clock')

@@ -2,9 +2,15 @@
 -- set.
 local Recovery = {}
 
+-- The catalog resumes last, so until it first has, no number can have been issued.
+local function is_unfinished(shard)
+    return shard and shard.recovered == 0 and shard.stop and shard.stop.kind == 'halted'
+end
+
 function Recovery.identify(shard)
     local receipt = Shard.get(shard, ':receipt', {})
     return { identity = Shard.get(shard, ':identity'), copying = shard.copying,
+             doubts_all = shard.stop and shard.stop.doubts_all,
              receipt = receipt.repl_id == repl_id and receipt.text or nil }
 end
 
@@ -28,7 +34,7 @@ end
 -- `halted_by` ties the steps to one caller and one replication id: if the server lost some of the
 -- raises, the shard cannot be resumed.
 function Recovery.halt(shard, ask)
-    if shard and ask.only_if_missing then
+    if shard and ask.only_if_missing or ask.only_if_unfinished and not is_unfinished(shard) then
         return { exists = true }
     elseif shard and ask.length and ask.length ~= Shard.get(shard, ':length', 0) then
         return { conflict = true }
@@ -42,7 +48,10 @@ function Recovery.halt(shard, ask)
         Upgrade.shut_out_older_builds(shard.key, shard.id)
     end
     shard.halted_by, shard.copying = repl_id .. ask.host, shard.copying or ask.copying or nil
-    Shard.stop(shard, shard.stop or { kind = 'halted' })
+    local stop = shard.stop or { kind = 'paused' }
+    stop.kind = stop.kind == 'paused' and not ask.intact and 'halted' or stop.kind
+    stop.doubts_all = stop.doubts_all or ask.doubts_all or nil
+    Shard.stop(shard, stop)
     return { identity = Shard.get(shard, ':identity') }
 end
 
@@ -58,8 +67,13 @@ function Recovery.resume(shard, ask)
         Shard.write(shard, false, ':by_skip', cjson.encode(ask.by_skip))
     end
     Shard.count_ledger(shard, true)
-    ReplicaSet.save(shard, ReplicaSet.new(ask.server, Shard.get(shard, ':identity').lease_ms), {},
-                    false)
+    local old = ReplicaSet.list(shard)
+    local set = ReplicaSet.new(ask.server, Shard.get(shard, ':identity').lease_ms)
+    -- The file that the shard relied on before may still be there, and must learn that it is stale.
+    if old.disk and old.disk ~= 'none' and old.disk ~= set.disk and not set.blind then
+        set.former_disk, set.noted_at = old.disk, shard.count + 1
+    end
+    ReplicaSet.save(shard, set, {}, false)
     if not ask.intact then
         shard.recovered = math.max(server_ms(), shard.recovered + 1, ask.seen.recovered + 1)
     end

@@ -31,8 +31,8 @@ function ReplicaSet.new(server, lease_ms)
     return set
 end
 
--- The old primary leaves the replica set. Its other replicas may have been renewed later than this
--- copy knows, so their leases begin again.
+-- The old primary leaves the replica set. An `inherited` replica may have had writes that this copy
+-- lacks, and so may know of any address.
 function ReplicaSet.take_over(shard, old, leases, server, cause)
     local set = ReplicaSet.new(server, old.lease_ms)
     set.blind = old.blind
@@ -45,17 +45,21 @@ function ReplicaSet.take_over(shard, old, leases, server, cause)
         set.replicas[server.run] = nil
     end
     for run in pairs(leases) do
-        leases[run] = set.replicas[run] and server_ms()
+        leases[run] = set.replicas[run] and leases[run]
     end
     for _, replica in pairs(set.replicas) do
-        replica.saved = nil
+        replica.saved, replica.inherited = nil, true
     end
     ReplicaSet.save(shard, set, leases, false)
     return set
 end
 
--- On a promoted replica: whether the old primary may have gone on without it.
+-- On a promoted replica: whether the old primary may have gone on without it. Sentinel lists the
+-- old primary too, unless it has been reset, and has forgotten any newcomer.
 function ReplicaSet.may_have_dropped(set, leases, server)
+    if server.listed and set.place and server.listed[set.place] == nil then
+        return true
+    end
     for address in pairs(server.listed or {}) do
         if (set.addresses[address] or 0) <= 0 then
             return true
@@ -85,10 +89,10 @@ local function is_superseded(set, replica, server)
     return false
 end
 
--- The host times a lease by its own steady clock, since the server's may jump: `overdue[run]` is
--- when, by the server's, it began to wait.
+-- The host times a lease by its own steady clock, since the server's may jump: `overdue[run]` has
+-- the lease as it stood in each shard when the host began to wait.
 local function lease_has_ended(run, replica, leases, server)
-    return replica.droppable and server.overdue[run] and leases[run] <= server.overdue[run]
+    return replica.droppable and (server.overdue[run] or {})[integer(leases[run])]
 end
 
 -- Each of these returns whether it changed anything.
@@ -110,13 +114,19 @@ local function enrol(shard, set, leases, server)
         local found = server.attached[run]
         if not set.replicas[run] then
             -- Any copy that lists it has its lease too, so it can be dropped from the start.
-            set.replicas[run] = { enrolled_at = shard.count + 1, droppable = server.leasing }
+            set.replicas[run] = { enrolled_at = shard.count + 1, leased_at = shard.count + 1,
+                                  droppable = server.leasing }
             leases[run] = server.leasing and server_ms() or nil
         end
         local replica = set.replicas[run]
         changed = changed or replica.address ~= found.address or replica.node ~= found.node
-            or replica.superseded ~= nil
-        replica.address, replica.node, replica.superseded = found.address, found.node, nil
+            or replica.superseded or replica.inherited
+        if replica.superseded then
+            -- Until every copy knows that it is back, one of them may still drop it.
+            replica.enrolled_at, replica.ready, replica.saved = shard.count + 1, nil, nil
+        end
+        replica.address, replica.node = found.address, found.node
+        replica.superseded, replica.inherited = nil, nil
     end
     return changed
 end
@@ -143,19 +153,19 @@ local function note_addresses(shard, set, server)
         end
     end
     for run, replica in pairs(has_newcomer and server.writes and set.replicas or {}) do
-        if not server.attached[run] then
+        if not server.attached[run] and not replica.inherited then
             replica.superseded = replica.superseded or shard.count + 1
         end
     end
     return changed
 end
 
-local function begin_leases(set, leases)
+local function begin_leases(shard, set, leases)
     local changed = set.releasing ~= nil
     set.releasing = nil
-    for run in pairs(set.replicas) do
-        if not leases[run] or leases[run] > server_ms() then
-            leases[run], changed = server_ms(), true
+    for run, replica in pairs(set.replicas) do
+        if not leases[run] then
+            leases[run], replica.leased_at, changed = server_ms(), shard.count + 1, true
         end
     end
     return changed
@@ -180,18 +190,29 @@ local function note_disk(set, server)
     return changed
 end
 
+-- A host that only reads may be somewhere that reaches no replica.
+local function note_surroundings(set, server)
+    local hidden, place = set.hidden, server.place or set.place
+    if server.writes or not server.hidden then
+        hidden = server.hidden
+    end
+    local changed = set.alone ~= server.alone or set.hidden ~= hidden or set.place ~= place
+    set.alone, set.hidden, set.place = server.alone, hidden, place
+    return changed
+end
+
 function ReplicaSet.update(shard, set, leases, server)
     local heard = server.listed and note_addresses(shard, set, server)
     local dropped = server.named and drop_absent(set, leases, server)
     local enrolled, voted = enrol(shard, set, leases, server), Witness.note_voters(set, server)
-    local leased = server.leasing and begin_leases(set, leases)
+    local leased = server.leasing and begin_leases(shard, set, leases)
     local noted = note_disk(set, server)
     if noted then
         set.noted_at = shard.count + 1
     end
-    if heard or dropped or enrolled or voted or leased or noted or set.alone ~= server.alone then
-        set.alone = server.alone
-        ReplicaSet.save(shard, set, leases, enrolled or voted or noted)
+    local found = note_surroundings(set, server)
+    if heard or dropped or enrolled or voted or leased or noted or found then
+        ReplicaSet.save(shard, set, leases, enrolled or voted or leased or noted or found)
     end
     local strict = server.strict or server.blind and shard.immediate
     local immediate = strict and not next(set.replicas) and not set.former_disk and not set.blind
@@ -202,26 +223,32 @@ function ReplicaSet.update(shard, set, leases, server)
     end
 end
 
-function ReplicaSet.describe(set, leases)
+function ReplicaSet.describe(shard, set, leases)
     local report = { replicas = set.replicas, disk = set.disk, timed = set.timed,
                      former_disk = set.former_disk, lease_ms = set.lease_ms, now_ms = server_ms(),
-                     leased = next(leases) ~= nil, unsettled = set.former_disk ~= nil }
+                     leases = leases, unsettled = set.former_disk ~= nil }
     for run, replica in pairs(set.replicas) do
         report.unsettled = report.unsettled or not replica.ready
+            or (replica.leased_at or 0) > math.max(shard.confirmed, shard.since)
         report.due = report.due or not replica.droppable
-            or server_ms() - leases[run] > set.lease_ms / RENEWALS_PER_LEASE
+            or math.abs(server_ms() - leases[run]) > set.lease_ms / RENEWALS_PER_LEASE
     end
     return report
 end
 
--- The replicas in `ask.holders` had everything that was written by `ask.at_ms`.
+-- The replicas in `ask.holders` had everything that was written by `ask.at_ms`. A lease in the
+-- future was dated by a clock that has since gone back. A replica becomes droppable only once no
+-- copy could take its lease away again.
 function ReplicaSet.renew(shard, ask)
     local set, leases = ReplicaSet.load(shard)
     local changed = false
     for _, run in ipairs(set.releasing and {} or ask.holders) do
-        if leases[run] and leases[run] <= ask.at_ms then
-            changed = changed or not set.replicas[run].droppable
-            leases[run], set.replicas[run].droppable = ask.at_ms, true
+        local replica, lease = set.replicas[run], leases[run]
+        if lease and (lease <= ask.at_ms or lease > server_ms()) then
+            leases[run] = ask.at_ms
+            if not replica.droppable and (replica.leased_at or 0) <= shard.confirmed then
+                replica.droppable, changed = true, true
+            end
         end
     end
     if changed then

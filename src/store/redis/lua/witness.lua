@@ -23,9 +23,9 @@ local function failovers_counted(set, server)
     return count >= server.majority and server.epoch - epoch
 end
 
-local function replicas_still_follow(set, server)
+local function all_replicas_are(runs, set)
     for run in pairs(set.replicas) do
-        if not server.following[run] then
+        if not runs[run] then
             return false
         end
     end
@@ -41,16 +41,30 @@ function Witness.saw_no_failover(set, server)
     if server.voters then
         return failovers_counted(set, server) == 0
     end
-    return replicas_still_follow(set, server)
+    -- A replica that hosts could not reach is no witness, and may be this very server.
+    if server.has_synced or set.hidden then
+        return false
+    elseif next(set.replicas) then
+        return all_replicas_are(server.following, set)
+    end
+    return set.alone and not server.previous
 end
 
 function Witness.saw_one_failover(set, server)
     return server.sentinel and failovers_counted(set, server) == 1
 end
 
+function Witness.are_mostly_new(set, server)
+    return server.sentinel and not failovers_counted(set, server)
+end
+
 function Witness.are_all_new(set, server)
-    return next(set.epochs) and known_voters(set, server) == 0
-        and not replicas_still_follow(set, server)
+    return server.sentinel and next(set.epochs) and known_voters(set, server) == 0
+end
+
+-- A replica that was promoted can only come back by a full sync.
+function Witness.replicas_never_left(set, server)
+    return all_replicas_are(server.online, set) and server.full_syncs == set.full_syncs
 end
 
 -- Returns whether it changed anything.
@@ -64,6 +78,9 @@ function Witness.note_voters(set, server)
     end
     for _, voter in ipairs(server.voters or {}) do
         changed, set.epochs[voter] = changed or set.epochs[voter] ~= server.epoch, server.epoch
+    end
+    if server.sentinel then
+        changed, set.full_syncs = changed or set.full_syncs ~= server.full_syncs, server.full_syncs
     end
     return changed
 end

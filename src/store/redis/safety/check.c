@@ -211,10 +211,12 @@ static bizid_status check_primary(bz_redis *redis, bz_primary *primary, const bz
         BZ_TRY(gather_reports(redis, &server, &round, error));
     }
 
+    bool challenged = find_stop(&round, "unwitnessed") || find_stop(&round, "failback");
     const bz_primary_state before = primary->last;
-    primary->last = (bz_primary_state){.repl_id = server.repl_id,
-                                       .seconds_since_save = server.seconds_since_save,
-                                       .named = bz_member_flag(server.facts, "named")};
+    primary->last =
+        (bz_primary_state){.repl_id = server.repl_id,
+                           .seconds_since_save = server.seconds_since_save,
+                           .named = bz_member_flag(server.facts, "named") && !challenged};
     take_replica_set(primary, &round, whole);
     take_disk(primary, &server, &round);
     take_begun_wait(primary, &round);

@@ -18,15 +18,15 @@ typedef struct confirmation {
     stage stage;
     bz_primary_state of;
     bz_disk_wait disk;
-    bool shared;           /* the store has been told how far it has got */
-    GHashTable *newcomers; /* a wait for the disk of each replica that is not ready, by endpoint */
+    bool shared;               /* the store has been told how far it has got */
+    GHashTable *replica_disks; /* a wait for each, by endpoint */
     int64_t begun_at;
     int64_t look_at;
 } confirmation;
 
 static void free_confirmation(void *item)
 {
-    g_hash_table_unref(((confirmation *)item)->newcomers);
+    g_hash_table_unref(((confirmation *)item)->replica_disks);
     g_free(item);
 }
 
@@ -118,7 +118,7 @@ bool bz_confirmations_begin(bz_confirmations *all, const bz_primary *primary, bz
                             .disk = takes_up ? primary->begun
                                              : bz_disk_wait_for(state->disk, state->former_disk),
                             .shared = takes_up || *state->former_disk,
-                            .newcomers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            .replica_disks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             .begun_at = g_get_monotonic_time()};
     begun->disk.clock_peak_ms = primary->clock_peak_ms;
     for (unsigned shard = 0; takes_up && shard < BZ_REDIS_SHARDS; shard++) {
@@ -187,14 +187,14 @@ static bizid_status await_disk(bz_redis *redis, const bz_primary *primary, confi
     return status;
 }
 
-static bizid_status explain_absence(const bz_redis *redis, const bz_primary *primary,
-                                    const char *place, bizid_error *error)
+static bizid_status explain_absence(const bz_primary *primary, const json_t *replica,
+                                    bizid_error *error)
 {
-    g_autofree char *lease =
-        redis->network.address.deployment == BZ_STANDALONE
-            ? g_strdup("With no Sentinel or Cluster, only you can tell that it has not taken over")
-            : g_strdup_printf("Running hosts drop it after %d seconds",
-                              (int)(primary->lease_ms / 1000));
+    const char *place = bz_member_text(replica, "address");
+    g_autofree char *lease = bz_member_flag(replica, "droppable")
+                                 ? g_strdup_printf("Running hosts drop it after %d seconds",
+                                                   (int)(primary->lease_ms / 1000))
+                                 : g_strdup("Only you can tell that it will not take over");
     return bz_fail(error, BIZID_NOT_READY,
                    "the replica at %s has not confirmed a write, and could still be promoted. %s; "
                    "if it is gone for good, or is now a copy for other use, run \"bizid recover "
@@ -203,23 +203,34 @@ static bizid_status explain_absence(const bz_redis *redis, const bz_primary *pri
                    place, lease, place);
 }
 
-/* A replica's first file is a copy of the primary's, from before it was enrolled. If it started
- * from that as the primary, only Sentinel or a Cluster could tell. So without them, its own file
- * must have its enrolment. A file of another kind than the primary's is refused anyway. */
-static bizid_status await_newcomer(bz_redis *redis, confirmation *pending, const char *place,
-                                   bizid_error *error)
+/* A replica's file could be started in the primary's place, and outside a Cluster nothing in it
+ * says whose it is. With no Sentinel, it need only know of the replica's enrolment, which then
+ * makes the replica a witness. Sentinel is a witness instead, so there a snapshot must be as good
+ * as the primary's. A log keeps up by itself. */
+static bool needs_replica_disk(const bz_redis *redis, const confirmation *pending,
+                               const json_t *replica)
+{
+    bz_deployment deployment = redis->network.address.deployment;
+    return deployment == BZ_STANDALONE
+               ? !bz_member_flag(replica, "ready")
+               : deployment == BZ_SENTINEL && pending->of.disk == BZ_DISK_SNAPSHOTS;
+}
+
+/* One that keeps nothing still has the snapshot of its first sync, unless it cannot write at all.
+ */
+static bizid_status await_replica_disk(bz_redis *redis, confirmation *pending, const char *place,
+                                       bizid_error *error)
 {
     bz_network *network = &redis->network;
     bz_endpoint *replica = bz_network_endpoint(network, place, BZ_DATA);
-    bz_disk_wait *wait = g_hash_table_lookup(pending->newcomers, replica);
+    bz_disk_wait *wait = g_hash_table_lookup(pending->replica_disks, replica);
     if (!wait) {
         bz_disk disk = BZ_DISK_NONE;
         BZ_TRY(bz_disk_find(network, replica, &disk, error));
-        disk = disk == BZ_DISK_NONE ? BZ_DISK_SNAPSHOTS : disk;
         wait = g_new0(bz_disk_wait, 1);
-        bool alike = g_str_equal(bz_disk_medium(disk), bz_disk_medium(pending->of.disk));
-        wait->disk = alike ? disk : BZ_DISK_NONE;
-        g_hash_table_insert(pending->newcomers, replica, wait);
+        wait->disk = disk == BZ_DISK_NONE ? BZ_DISK_SNAPSHOTS : disk;
+        wait->may_fail = disk == BZ_DISK_NONE;
+        g_hash_table_insert(pending->replica_disks, replica, wait);
     }
     return bz_disk_advance(wait, network, replica, error);
 }
@@ -238,11 +249,10 @@ static bizid_status await_replicas(bz_redis *redis, const bz_primary *primary,
         bz_probe probe;
         if (bz_probe_replica(&redis->network, place, &probe, NULL) != BIZID_OK ||
             !bz_probe_holds(&probe, run, pending->of.repl_id, pending->of.offset)) {
-            return explain_absence(redis, primary, place, error);
+            return explain_absence(primary, replica, error);
         }
-        if (redis->network.address.deployment == BZ_STANDALONE &&
-            !bz_member_flag(replica, "ready")) {
-            BZ_TRY(await_newcomer(redis, pending, place, error));
+        if (needs_replica_disk(redis, pending, replica)) {
+            BZ_TRY(await_replica_disk(redis, pending, place, error));
         }
     }
     return BIZID_OK;

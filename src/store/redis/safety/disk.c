@@ -141,7 +141,7 @@ static bizid_status await_snapshot(bz_disk_wait *wait, const look *server, bizid
         return BIZID_NOT_READY;
     }
     if (wait->asked) {
-        return child_failed(server, "BGSAVE", error);
+        return wait->may_fail ? BIZID_OK : child_failed(server, "BGSAVE", error);
     }
     wait->begun = true;
     wait->mark = saved_at;

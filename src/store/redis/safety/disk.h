@@ -40,6 +40,7 @@ typedef struct bz_log_state {
 typedef struct bz_disk_wait {
     bz_disk disk;
     bz_disk then;          /* another file that must get the writes too */
+    bool may_fail;         /* a snapshot that fails ends the wait too */
     int64_t clock_peak_ms; /* the latest that the server's clock is known to have shown */
     bool clock_went_back;  /* so the log is being rewritten, which makes Redis sync it again */
 

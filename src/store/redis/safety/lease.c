@@ -19,8 +19,21 @@ void bz_leases_find_overdue(const bz_primary *primary, const bz_server_info *ser
     }
 }
 
+/* As the keys of an object, since shards may differ. */
+static json_t *list_leases(const bz_round *reports, const char *run)
+{
+    json_t *leases = json_object();
+    for (unsigned shard = 0; shard < BZ_REDIS_SHARDS; shard++) {
+        int64_t lease = bz_member_number(json_object_get(reports->results[shard], "leases"), run);
+        g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, lease);
+        json_object_set_new(leases, text, json_true());
+    }
+    return leases;
+}
+
 /* One that was overdue and has not been dropped was renewed meanwhile, so its time begins again. */
-static void note_absences(const bz_primary *primary, const bz_server_info *server)
+static void note_absences(const bz_primary *primary, const bz_server_info *server,
+                          const bz_round *reports)
 {
     json_auto_t *before = json_copy(primary->absences);
     json_object_clear(primary->absences);
@@ -35,7 +48,7 @@ static void note_absences(const bz_primary *primary, const bz_server_info *serve
             primary->last.named && json_object_get(json_object_get(server->facts, "overdue"), run);
         json_object_set_new(primary->absences, run,
                             began && !spared ? json_incref(began)
-                                             : json_pack("[II]", (json_int_t)primary->last.at_ms,
+                                             : json_pack("[oI]", list_leases(reports, run),
                                                          (json_int_t)primary->last.read_at));
     }
 }
@@ -46,7 +59,7 @@ bool bz_leases_update(bz_redis *redis, const bz_primary *primary, const bz_serve
                       const bz_round *reports, bool leasing)
 {
     if (leasing) {
-        note_absences(primary, server);
+        note_absences(primary, server, reports);
     }
     const bz_primary_state *before = &primary->whole;
     json_auto_t *holders = json_array();

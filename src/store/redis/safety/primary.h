@@ -25,7 +25,7 @@ typedef struct bz_primary {
     char run[BZ_RUN_ID_SIZE];
     json_t *replica_set; /* the replicas in any of its shards' replica sets, by run id */
     bool has_replica_set[BZ_REDIS_SHARDS]; /* whose replica sets those are */
-    json_t *absences;                      /* by run id, the [at_ms, read_at] when each began */
+    json_t *absences;                      /* by run id, [its leases, read_at] as each began */
     int64_t lease_ms;
     /* Its shards run and all their replicas follow it, so nothing can have replaced it. */
     bool calm;

@@ -73,11 +73,12 @@ static void keep_identity(bz_redis *redis, json_t *identity, bool bear)
     pthread_mutex_unlock(&redis->lock);
 }
 
-static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new_as, bool copying,
+/* `ask` has any further arguments, and is taken over. */
+static bizid_status halt_round(bz_redis *redis, bz_round *round, const char *new_as, json_t *ask,
                                bizid_error *error)
 {
-    json_t *ask =
-        json_pack("{sO ss sb}", "identity", redis->identity, "new_as", new_as, "copying", copying);
+    json_object_update_new(ask,
+                           json_pack("{sO ss}", "identity", redis->identity, "new_as", new_as));
     return run_round(redis, "halt", ask, round, error);
 }
 
@@ -180,6 +181,34 @@ static bizid_status check_servers(bz_redis *redis, bool warn, bizid_error *error
     return BIZID_OK;
 }
 
+static bizid_status finish_init(bz_redis *redis, bizid_error *error)
+{
+    BZ_TRY(bz_redis_save_memory(redis, error));
+    g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
+    BZ_TRY(halt_round(redis, &all, "halted", json_object(), error));
+    g_autoptr(GPtrArray) no_series = g_ptr_array_new();
+    BZ_TRY(resume_and_confirm(redis, BZ_ALL_SHARDS, true, &(bz_resumption){.catalog = no_series},
+                              error));
+    return check_servers(redis, true, error);
+}
+
+/* Takes over from one that was cut short, and otherwise refuses the store that is there. */
+static bizid_status take_over_init(bz_redis *redis, json_t *existing, const uint8_t *secret,
+                                   bizid_error *error)
+{
+    g_auto(bz_round) round = bz_round_of(0, true);
+    if (secret && memcmp(secret, bz_identity_from_json(existing).secret, BZ_SECRET_SIZE) != 0) {
+        return refuse_existing(redis, true, error);
+    }
+    json_t *ask = json_pack("{sO sb}", "identity", existing, "only_if_unfinished", true);
+    BZ_TRY(run_round(redis, "halt", ask, &round, error));
+    if (bz_member_flag(round.results[BZ_CATALOG], "exists")) {
+        return refuse_existing(redis, true, error);
+    }
+    keep_identity(redis, existing, true);
+    return finish_init(redis, error);
+}
+
 bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
@@ -197,8 +226,11 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
             "< numbers.txt\" with the numbers in your own database",
             store->address);
     }
-    if (has_catalog || (existing && !fresh)) {
-        return refuse_existing(redis, has_catalog, error);
+    if (has_catalog) {
+        return take_over_init(redis, existing, secret, error);
+    }
+    if (existing && !fresh) {
+        return refuse_existing(redis, false, error);
     }
     if (known_identity(redis).id != 0 && !fresh) {
         return bz_fail(error, BIZID_STOPPED,
@@ -221,13 +253,7 @@ bizid_status bz_redis_init(bz_store *store, bool fresh, const uint8_t *secret, b
         return refuse_existing(redis, true, error);
     }
     keep_identity(redis, json_object_get(first.results[0], "identity"), true);
-    BZ_TRY(bz_redis_save_memory(redis, error));
-    g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
-    BZ_TRY(halt_round(redis, &all, "halted", false, error));
-    g_autoptr(GPtrArray) no_series = g_ptr_array_new();
-    BZ_TRY(resume_and_confirm(redis, BZ_ALL_SHARDS, true, &(bz_resumption){.catalog = no_series},
-                              error));
-    return check_servers(redis, true, error);
+    return finish_init(redis, error);
 }
 
 /* What this host remembers wins over a store that was made in its place. */
@@ -299,6 +325,10 @@ static bizid_status find_earlier_work(bz_redis *redis, bz_damage *damage, bizid_
         receipt = g_str_equal(receipt, bz_member_text(result, "receipt")) ? receipt : "";
     }
     g_strlcpy(damage->receipt, receipt, sizeof damage->receipt);
+    if (bz_member_flag(round.results[BZ_CATALOG], "doubts_all")) {
+        redis->in_doubt = BZ_ALL_SHARDS; /* as it was for the recovery that was cut short */
+        damage->parts_in_doubt = BZ_PARTS;
+    }
     return BIZID_OK;
 }
 
@@ -326,14 +356,19 @@ bool bz_redis_is_in_doubt(bz_store *store, const char *counter_name)
     return bz_redis_of(store)->in_doubt >> bz_placement(counter_name) & 1;
 }
 
+void bz_redis_doubt_all(bz_store *store)
+{
+    bz_redis_of(store)->in_doubt = BZ_ALL_SHARDS;
+}
+
 /* A recovery writes the catalog as it was assessed, which must not undo a later change. */
-static bizid_status halt_catalog(bz_redis *redis, bizid_error *error)
+static bizid_status halt_catalog(bz_redis *redis, bool intact, bizid_error *error)
 {
     g_auto(bz_round) round = bz_round_of(0, true);
     json_t *length = redis->catalog_length < 0 ? NULL : json_integer(redis->catalog_length);
-    json_t *ask = json_pack("{sO ss so*}", "identity", redis->identity, "new_as", "missing",
-                            "length", length);
-    BZ_TRY(run_round(redis, "halt", ask, &round, error));
+    json_t *ask = json_pack("{so* sb sb}", "length", length, "intact", intact, "doubts_all",
+                            redis->in_doubt == BZ_ALL_SHARDS);
+    BZ_TRY(halt_round(redis, &round, "missing", ask, error));
     return bz_member_flag(round.results[BZ_CATALOG], "conflict")
                ? bz_fail(error, BIZID_CONFLICT, "the series were changed meanwhile; run this again")
                : BIZID_OK;
@@ -351,11 +386,14 @@ bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *
     pthread_mutex_lock(&redis->lock);
     bz_redis_take_identity(redis, redis->identity);
     redis->catalog_halted =
-        reason == BZ_HALT_TO_RECOVER || redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
+        reason != BZ_HALT_TO_COPY || redis->shards[BZ_CATALOG].trouble.status != BIZID_OK;
     pthread_mutex_unlock(&redis->lock);
-    BZ_TRY(reason == BZ_HALT_TO_RECOVER ? halt_catalog(redis, error) : BIZID_OK);
+    BZ_TRY(reason != BZ_HALT_TO_COPY ? halt_catalog(redis, reason == BZ_HALT_INTACT, error)
+                                     : BIZID_OK);
     g_auto(bz_round) round = bz_round_of(shards, redis->catalog_halted);
-    BZ_TRY(halt_round(redis, &round, "missing", reason == BZ_HALT_TO_COPY, error));
+    json_t *ask = json_pack("{sb sb}", "copying", reason == BZ_HALT_TO_COPY, "intact",
+                            reason == BZ_HALT_INTACT);
+    BZ_TRY(halt_round(redis, &round, "missing", ask, error));
     redis->halted = shards;
     return bz_redis_check_all(redis, error);
 }
@@ -363,10 +401,14 @@ bizid_status bz_redis_halt(bz_store *store, bz_halt_reason reason, bizid_error *
 bizid_status bz_redis_resume(bz_store *store, const bz_resumption *resumption, bizid_error *error)
 {
     bz_redis *redis = bz_redis_of(store);
-    BZ_TRY(resume_and_confirm(redis, redis->halted, redis->catalog_halted, resumption, error));
+    return resume_and_confirm(redis, redis->halted, redis->catalog_halted, resumption, error);
+}
+
+bizid_status bz_redis_keep_receipt(bz_store *store, const char *receipt, bizid_error *error)
+{
     g_auto(bz_round) all = bz_round_of(BZ_ALL_SHARDS, true);
-    json_t *ask = json_pack("{ss*}", "receipt", resumption->receipt);
-    return run_round(redis, "keep_receipt", ask, &all, error);
+    return run_round(bz_redis_of(store), "keep_receipt", json_pack("{ss}", "receipt", receipt),
+                     &all, error);
 }
 
 bizid_status bz_redis_retire(bz_store *store, const char *successor, bizid_error *error)

@@ -235,7 +235,15 @@ bizid_status bz_server_info_read(bz_network *network, bz_endpoint *primary,
     server->save_failed = bz_info_is(info, "rdb_last_bgsave_status", "err") &&
                           !bz_info_number(info, "rdb_bgsave_in_progress");
     server->facts = describe_process(server, info);
+    /* Statistics can be reset, so these only ever add a reason to stop. */
+    json_object_update_new(server->facts,
+                           json_pack("{sb sI}", "has_synced",
+                                     bz_info_number(info, "total_net_repl_input_bytes") > 0,
+                                     "full_syncs", (json_int_t)bz_info_number(info, "sync_full")));
     probe_replicas(network, info, replica_set, server);
+    if (server->probes->len < bz_info_number(info, "connected_slaves")) {
+        json_object_set_new(server->facts, "hidden", json_true());
+    }
     bool in_cluster = network->address.deployment == BZ_CLUSTER;
     BZ_TRY(in_cluster ? describe_cluster_node(network, source, server->facts, error)
                       : describe_node(network, source, info, server->facts, error));

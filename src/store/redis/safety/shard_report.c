@@ -218,7 +218,7 @@ void bz_take_shard_reports(bz_redis *redis, bz_primary *primary, const bz_round 
                 bz_member_number(result, "dirty") > bz_member_number(result, "confirmed");
             state_then->counts[shard] = (uint64_t)bz_member_number(result, "count");
             state_then->recovered[shard] = redis->memory.shards[shard].recovered;
-            redis->shards[shard].leased = bz_member_flag(result, "leased");
+            redis->shards[shard].leased = json_object_size(json_object_get(result, "leases")) > 0;
             redis->shards[shard].forks = bz_disk_forks(state_then->disk);
         }
         if (doubted) {

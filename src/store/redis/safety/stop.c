@@ -19,6 +19,10 @@ static const struct explanation {
     {"foreign", "it was wiped, and initialised again as a new store", "List " THE_LIST},
     {"behind", "it is older than a host has seen it, as after a restore", FROM_EITHER},
     {"ledger", "a ledger has lost entries, as after an eviction or a restore", FROM_EITHER},
+    {"outdated",
+     "Redis restarted from a file that it had stopped writing, as when its settings and its "
+     "configuration file differ",
+     FROM_EITHER},
     {"uncovered",
      "a host knows of a series, or of post-dated numbers, that the last recovery did not",
      "The store now has that knowledge, so run \"bizid recover\" again, as before"},
@@ -26,14 +30,16 @@ static const struct explanation {
      "List " THE_LIST "; then move to Redis or Valkey with \"bizid copy\""},
     {"halted", "\"bizid recover\", \"bizid copy\" or \"bizid init\" is under way or was cut short",
      "Let that command finish, or run it again"},
+    {"paused", "\"bizid recover --intact\" is under way or was cut short", NULL},
     {"stranger", "it is now on a server that was not known to hold all its writes", NULL},
     {"expired", "a replica was promoted that the old primary may have gone on without", NULL},
     {"resynced", "the primary got its data from a server that was not known to hold all the writes",
      NULL},
-    {"failback", "another node took over, and it is now back on the old primary's data", NULL},
+    {"failback", "another node may have taken over, and it is now back on the old primary's data",
+     NULL},
     {"unwitnessed",
-     "its Sentinels or replicas have restarted or do not answer, so none can say that no other "
-     "node took over meanwhile",
+     "its Sentinels or replicas have restarted, are gone or cannot be reached, so none can say "
+     "that no other node took over meanwhile",
      NULL},
     {"unpersisted", "Redis restarted from a file that was not known to hold all the writes", NULL},
 };

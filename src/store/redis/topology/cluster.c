@@ -127,6 +127,14 @@ static bool majority_names(const GPtrArray *views, const bz_cluster_view *best, 
     return votes > best->owners->len / 2;
 }
 
+static uint64_t ask_repl_id(bz_network *network, bz_endpoint *node)
+{
+    g_autoptr(redisReply) reply = NULL;
+    bz_network_ask(network, node, BZ_WORDS("INFO", "replication"), &reply, NULL);
+    g_autofree char *id = bz_info_text(bz_reply_text(reply), "master_replid");
+    return bz_info_is(bz_reply_text(reply), "role", "master") ? bz_parse_repl_id(id) : 0;
+}
+
 static bizid_status gather_views(bz_network *network, bool poll_all, GPtrArray *views,
                                  bizid_error *error)
 {
@@ -140,6 +148,7 @@ static bizid_status gather_views(bz_network *network, bool poll_all, GPtrArray *
         status = bz_network_ask(network, node, BZ_WORDS("CLUSTER", "NODES"), &reply, error);
         if (status == BIZID_OK) {
             bz_cluster_view *view = bz_cluster_view_parse(network, node, bz_reply_text(reply));
+            view->repl_id = poll_all ? ask_repl_id(network, node) : 0;
             g_ptr_array_add(views, view);
             for (guint each = 0; each < view->healthy->len; each++) {
                 bz_add_endpoint(nodes, view->healthy->pdata[each]);
@@ -166,15 +175,22 @@ bizid_status bz_cluster_discover(bz_network *network, bool poll_all, bz_topology
         }
         topology->primaries[shard] = best->primaries[shard];
     }
+    json_t *repl_ids = json_object();
     /* By id, since a redirection may give a node's IP address where this gives its host name. */
     for (guint index = 0; index < best->healthy->len; index++) {
         bz_endpoint *node = best->healthy->pdata[index];
+        const char *id = g_hash_table_lookup(best->ids, node);
+        const bz_cluster_view *own = view_from(views, node);
+        if (own && own->repl_id) {
+            json_object_set_new(repl_ids, id, bz_script_repl_id(own->repl_id));
+        }
         if (majority_names(views, best, node)) {
             g_ptr_array_add(topology->others, node);
-            json_object_set_new(topology->named, g_hash_table_lookup(best->ids, node), json_true());
+            json_object_set_new(topology->named, id, json_true());
         }
     }
     json_object_set(topology->votes, "owners", best->healthy_ids);
+    json_object_set_new(topology->votes, "repl_ids", repl_ids);
     bz_error_set(&topology->doubt, BIZID_UNAVAILABLE,
                  "no majority of the Cluster's primaries names it");
     return BIZID_OK;

@@ -117,7 +117,8 @@ static void add_votes(const poll *result, json_t *votes)
         }
         json_object_iter_set_new(listed, at, json_boolean(knowers >= majority));
     }
-    json_object_update_new(votes, json_pack("{sb sI so sI so}", "sentinel", true, "epoch",
+    json_object_update_new(votes, json_pack("{sb ss sI so sI so}", "sentinel", true, "place",
+                                            result->primary->place, "epoch",
                                             (json_int_t)result->epoch, "voters", ids, "majority",
                                             (json_int_t)majority, "listed", listed));
 }
@@ -147,7 +148,8 @@ bizid_status bz_sentinel_discover(bz_network *network, bool poll_all, bz_topolog
         add_votes(&result, topology->votes);
     }
     bz_error_set(&topology->doubt, BIZID_UNAVAILABLE,
-                 "only %zu of %zu Sentinels answer, and a majority is needed",
+                 "only %zu of %zu Sentinels answer, and a majority is needed. If the others are "
+                 "gone for good, run SENTINEL RESET on each that is left",
                  json_object_size(voters), result.electorate);
     return BIZID_OK;
 }

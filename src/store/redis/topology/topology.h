@@ -54,7 +54,8 @@ typedef struct bz_cluster_view {
     json_t *healthy_ids; /* the same by Cluster id, each with whether it has slots */
     GHashTable *ids;     /* of those, by endpoint */
     bz_endpoint *myself;
-    int64_t epoch; /* the highest that it knows */
+    uint64_t repl_id; /* its own, if it is a primary and was asked */
+    int64_t epoch;    /* the highest that it knows */
 } bz_cluster_view;
 
 bz_cluster_view *bz_cluster_view_parse(bz_network *network, bz_endpoint *asked, const char *nodes);
