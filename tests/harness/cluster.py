@@ -126,5 +126,7 @@ class Cluster(Group):
             source.call("MIGRATE", "127.0.0.1", target.port, "", 0, 10000, *auth, "KEYS", *keys)
 
     def end_migration(self, slot: int, source: Redis, target: Redis) -> None:
-        for node in (target, source):
-            node.call("CLUSTER", "SETSLOT", slot, "NODE", self.ids[target])
+        target.call("CLUSTER", "SETSLOT", slot, "NODE", self.ids[target])
+        # A source that hears it has lost its last slot becomes a replica, and needs no telling.
+        wait_until(lambda: not source.is_primary
+                   or source.call("CLUSTER", "SETSLOT", slot, "NODE", self.ids[target]))
