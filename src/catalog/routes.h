@@ -7,10 +7,8 @@
 
 #include "catalog/definition.h"
 
-/* Properties of the catalog. The first is 1 while a recovery has left the plain keys stopped. The
- * second says how many routes have had their plain keys moved in. */
+/* A property of the catalog, which is 1 while a recovery has left the plain keys stopped. */
 #define BZ_INCR_STOPPED "incr-stopped"
-#define BZ_INCR_MOVED "incr-moved"
 
 typedef struct bz_route {
     const char *pattern;

@@ -13,6 +13,10 @@ enum { BZ_FORMAT_VERSION = 2, BZ_SECRET_SIZE = 32, BZ_STORE_ID_SIZE = 32, BZ_REC
 /* A catalog entry is a name, a tab and a value. This begins the name of a property. */
 enum { BZ_PROPERTY_MARK = '!' };
 
+/* The property that says how many routes have had their plain INCR keys moved in. It is true only
+ * of the counters that it was stored with, so a recovery never takes it from a host's copy. */
+#define BZ_INCR_MOVED "incr-moved"
+
 /* A walk through one kind of record. */
 typedef struct bz_scan {
     bz_record_kind kind;

@@ -125,6 +125,91 @@ def test_returning_host_knows_of_a_lost_pattern(world, tmp_path):
     world.outcome = "stopped, recovered"
 
 
+@pytest.mark.parametrize("plain_skip", [0, 100])
+def test_restore_from_before_keys_were_moved(world, tmp_path, plain_skip):
+    server = world.define(Redis(tmp_path))
+    world.operate("series", "add", "refund", "RF{seq:6}")
+    service = Server(world.machine)
+    with service.process:
+        client = service.redis()
+        assert wait_until(lambda: client.incrby("seq:RF", 50000), "the plain key") >= 50000
+        backup = back_up(server)
+        world.operate("series", "set", "refund", "--incr-match", "seq:RF")
+        last = wait_until(lambda: client.incrby("seq:RF", 20000), "the series' key")
+    restore(server, backup)
+    world.operate("recover", "--skip", "100", "--skip", "refund=25000",
+                  "--skip", f"INCR={plain_skip}")
+    assert int(world.operate("next", "refund")[0][2:]) > last
+    world.outcome = "stopped, recovered"
+
+
+def test_restore_leaves_room_in_a_narrow_series_whose_keys_it_unmoved(world, tmp_path):
+    server = world.define(Redis(tmp_path))
+    world.operate("series", "add", "lot", "LOT{seq:4}")
+    service = Server(world.machine)
+    with service.process:
+        client = service.redis()
+        wait_until(lambda: client.incrby("seq:LOT", 5), "the plain key")
+        backup = back_up(server)
+        world.operate("series", "set", "lot", "--incr-match", "seq:LOT")
+        last = wait_until(lambda: client.incrby("seq:LOT", 20), "the series' key")
+    restore(server, backup)
+    assert "lot is said" in world.machine.fails(2, "recover", "--skip", "20000", "--unused", "lot")
+    world.operate("recover", "--skip", "20000", "--skip", "lot=30")
+    assert last < int(world.operate("next", "lot")[0][3:]) < 1100  # the restart skips 1,000
+    world.outcome = "stopped, recovered"
+
+
+def test_running_host_hands_over_before_it_issues(world, tmp_path):
+    server = world.define(Redis(tmp_path, ALWAYS_SYNCED))
+    application = world.new_machine()
+    service = Server(application)
+    with service.process:
+        client = service.redis()
+
+        def draw():
+            return client.execute_command("BIZID.NEXT", "order", "shop=S00", "DATE", LATER)
+        first = draw()
+        wait_until(lambda: any(b"ahead" in copy.read_bytes()
+                               for copy in application.state_dir.rglob("catalog")),
+                   "the host to note the date")
+        server.call("FLUSHALL")
+        skips = [word for name in ("order", "bulk", "parcel", "INCR")
+                 for word in ("--skip", f"{name}=50")]
+        world.operate("recover", *skips)
+        with pytest.raises(ResponseError, match="STOPPED"):
+            draw()
+        wait_until(lambda: "last recovery" in world.machine.run("status").stderr, "the stop")
+        world.operate("recover", *skips)
+        assert wait_until(draw, "the next number") > first
+    world.outcome = "stopped, recovered"
+
+
+@pytest.mark.parametrize("flushed", ["after the move", "before the move"])
+def test_post_dated_keys_extend_a_floor(world, tmp_path, flushed):
+    server = world.cleanup.enter_context(Redis(tmp_path, ALWAYS_SYNCED))
+    world.servers = server
+    world.use_store(server.url)
+    world.operate("init")
+    known, lost = (f"seat:{hall}:{LATER.replace('-', '')}" for hall in "AB")
+    add = ["series", "add", "seat", "S{hall:1}{yyyyMMdd}{seq:6}", "--incr-match", "seat:*"]
+    service = Server(world.machine)
+    with service.process:
+        client = service.redis()
+        assert (client.incrby(known, 7), client.incrby(lost, 9)) == (7, 9)
+    if flushed == "after the move":
+        world.operate(*add)
+        server.call("FLUSHALL")
+        world.operate("recover", "--skip", "seat=100", "--skip", "INCR=100")
+    else:
+        server.call("FLUSHALL")
+        (tmp_path / "values").write_text(f"{known} 7\n")
+        world.operate("recover", "--incr-values", str(tmp_path / "values"))
+        world.operate(*add)
+    assert int(world.operate("next", "seat", "hall=B", "--date", LATER)[0][-6:]) > 9
+    world.outcome = "stopped, recovered"
+
+
 @pytest.mark.parametrize("by", ["a skip", "a list"])
 def test_restore_that_stops_only_some_shards(world, tmp_path, by):
     server = world.define(Redis(tmp_path))

@@ -12,13 +12,16 @@
 #include "catalog/counter.h"
 #include "format/parse/counter_name.h"
 #include "issue/ids/snowflake_id.h"
+#include "issue/incr/move.h"
 #include "issue/incr_key.h"
 
 typedef struct work {
     const bz_raising *asked;
     bool writes;
+    bool finishes_move; /* of plain keys into their series */
     int64_t now_ms;
     json_t *report;
+    const bz_routes *routes;
     GHashTable *live;        /* definitions by name */
     GHashTable *definitions; /* by group */
     GHashTable *margins;
@@ -104,16 +107,24 @@ static uint64_t untold_reach(const work *state, const char *group, int32_t perio
     return highest ? highest->next : 0;
 }
 
+/* Whether the counter is a plain key's, which a pattern has since given to a series. */
+static bool is_routed(const work *state, const bz_counter *counter, bz_incr_target *target)
+{
+    char key[BZ_COUNTER_NAME_MAX + 1];
+    return bz_incr_key_of(counter->name, key) &&
+           bz_incr_key_target(state->routes, key, state->now_ms / 1000, target, NULL) == BIZID_OK &&
+           target->bound.definition;
+}
+
 /* Only when planning: by the time of writing, a refusal would leave the store halted. */
 static bizid_status check_unused(const work *state, const bz_definition *owner,
                                  const bz_counter *stored)
 {
     char key[BZ_COUNTER_NAME_MAX + 1];
-    const bz_routes *routes = NULL;
+    const bz_routes *routes = state->routes;
     if (state->writes || !state->margins || !stored || !stored->created_at_ms) {
         return BIZID_OK;
     }
-    BZ_TRY(bz_catalog_routes(state->asked->catalog, &routes, state->error));
     bool is_plain =
         bz_incr_key_of(stored->name, key) && bz_routes_match(routes, key) == routes->count;
     const char *series = owner ? owner->name : is_plain ? BZ_INCR_SERIES : "";
@@ -176,11 +187,31 @@ static bool raise_stored(void *context, const bz_record *record)
     work *state = context;
     bz_tallied *listed =
         g_hash_table_lookup(state->asked->evidence->counters.counters, record->counter.name);
+    bz_incr_target target;
     if (listed) {
         listed->is_stored = true;
+    } else if (is_routed(state, &record->counter, &target) &&
+               (target.route < state->routes->moved || state->finishes_move)) {
+        return true; /* its series' counter has taken over */
     }
     if (listed || !state->asked->incr_only || g_str_equal(record->counter.groups, BZ_INCR_GROUP)) {
         state->status = raise_counter(state, &record->counter, listed ? &listed->counter : NULL);
+    }
+    return state->status == BIZID_OK;
+}
+
+/* A key that the store has yet to move may have been moved before a loss, and gone on in its
+ * series. So its value counts as a listed number of that series, and gets that series' margin. */
+static bool list_unmoved_key(void *context, const bz_record *record)
+{
+    work *state = context;
+    bz_incr_target target;
+    if (is_routed(state, &record->counter, &target) && target.route >= state->routes->moved) {
+        bz_counter as_moved = record->counter;
+        as_moved.groups = target.counter.groups;
+        state->status = check_unused(state, target.bound.definition, &as_moved);
+        bz_tally_add(&state->asked->evidence->counters, target.bound.definition, &target.counter, 0,
+                     (uint64_t)bz_incr_key_value(&record->counter));
     }
     return state->status == BIZID_OK;
 }
@@ -211,6 +242,19 @@ static bizid_status raise_counters(work *state)
 
 /* ---- Floors ---- */
 
+/* An earlier recovery's floor under plain keys goes with them into their series. */
+static bizid_status inherit_floor(work *state, const bz_group *plain)
+{
+    for (size_t i = state->routes->moved; i < state->routes->count; i++) {
+        const bz_definition *definition = state->routes->at[i].definition;
+        bz_minute last = 0;
+        BZ_TRY(bz_incr_floor_lasts_until(plain, definition, &last, state->error));
+        bz_reaches_add(state->reaches, definition->groups,
+                       definition->facts->reset == BZ_NEVER ? BZ_NO_PERIOD : last, plain->floor);
+    }
+    return BIZID_OK;
+}
+
 static bool note_group(void *context, const bz_record *record)
 {
     work *state = context;
@@ -218,7 +262,10 @@ static bool note_group(void *context, const bz_record *record)
     bz_reaches_add(state->reaches, group->name, group->floor_through, group->ceiling);
     bz_reaches_add(state->pruned, group->name, group->pruned_through,
                    group->pruned_through != BZ_NO_PERIOD);
-    return true;
+    if (state->finishes_move && g_str_equal(group->name, BZ_INCR_GROUP)) {
+        state->status = inherit_floor(state, group);
+    }
+    return state->status == BIZID_OK;
 }
 
 static void note_untold(work *state)
@@ -290,6 +337,7 @@ static bizid_status raise_all(work *state)
     state->pruned = bz_reaches_new();
     state->overshot = g_ptr_array_new();
     BZ_TRY(bz_catalog_history(asked->catalog, history, state->live, NULL, state->error));
+    BZ_TRY(bz_catalog_routes(asked->catalog, &state->routes, state->error));
     state->definitions = bz_index_by_group(history);
     bz_listing_begin(state->report);
     if (!asked->coverage) {
@@ -299,7 +347,10 @@ static bizid_status raise_all(work *state)
         MAX(state->now_ms + BZ_LONGEST_LEASE_MS, asked->evidence->latest_id_ms + 1);
     BZ_TRY(bz_margins_new(asked->catalog, asked->coverage, asked->damage->secret_lost, first_id_ms,
                           &state->margins, state->error));
+    state->finishes_move = !asked->incr_only && state->routes->moved < state->routes->count;
     BZ_TRY(scan_store(state, BZ_RECORD_GROUP, note_group));
+    BZ_TRY(state->finishes_move ? scan_store(state, BZ_RECORD_COUNTER, list_unmoved_key)
+                                : BIZID_OK);
     note_untold(state);
     BZ_TRY(raise_counters(state));
     return set_all_floors(state, history);

@@ -8,7 +8,7 @@ typedef struct bz_raising {
     bz_runtime *runtime;
     bz_catalog *catalog;
     const bz_damage *damage;
-    const bz_evidence *evidence;
+    bz_evidence *evidence;       /* gains the values of plain keys that now belong to a series */
     const bz_coverage *coverage; /* NULL for a store that is intact */
     bool incr_only;
 } bz_raising;

@@ -100,11 +100,11 @@ static bizid_status recover_incr_keys(const recovery_run *run, bizid_error *erro
 
 /* A restore may have stopped only some parts. The others are taken to be sound only on the word of
  * a list that none of their counters is behind. */
-static bizid_status plan_where_in_doubt(const recovery_run *run, bizid_error *error)
+static bizid_status plan_where_in_doubt(const recovery_run *run, bool all, bizid_error *error)
 {
     bz_store *backend = run->raising.runtime->backend;
     bz_damage *damage = &run->assessment->damage;
-    bool all = !run->raising.evidence->given || run->request->basics.skip;
+    all = all || !run->raising.evidence->given || run->request->basics.skip;
     if (damage->parts_in_doubt < BZ_PARTS && !all) {
         BZ_TRY(bz_plan_raises(&run->raising, run->report, &all, error));
         if (!all) {
@@ -122,7 +122,11 @@ static bizid_status plan_where_in_doubt(const recovery_run *run, bizid_error *er
 static bizid_status recover_all(const recovery_run *run, bizid_error *error)
 {
     const bz_damage *damage = run->raising.damage;
-    BZ_TRY(plan_where_in_doubt(run, error));
+    /* Plain keys that have yet to be moved into their series are moved by the raises. */
+    const bz_routes *routes = NULL;
+    BZ_TRY(bz_catalog_routes(run->raising.catalog, &routes, error));
+    bool moves_keys = routes->moved < routes->count;
+    BZ_TRY(plan_where_in_doubt(run, moves_keys, error));
     /* Keys that an earlier recovery left stopped need a margin in every part. */
     bool was_stopped = bz_catalog_property(run->raising.catalog, BZ_INCR_STOPPED);
     bool stopped = !covers_incr_keys(run) || (was_stopped && damage->parts_in_doubt < BZ_PARTS);
@@ -130,11 +134,7 @@ static bizid_status recover_all(const recovery_run *run, bizid_error *error)
         g_ptr_array_add(run->assessment->entries, bz_property_entry(BZ_INCR_STOPPED, stopped));
     }
     json_object_set_new(run->report, "incr_stopped", json_boolean(stopped));
-    /* An export does not say that keys were moved into their series. With all lost, none is left to
-     * move. */
-    const bz_routes *routes = NULL;
-    BZ_TRY(bz_catalog_routes(run->raising.catalog, &routes, error));
-    if (routes->moved < routes->count && (damage->absent || damage->parts_missing == BZ_PARTS)) {
+    if (moves_keys) {
         g_ptr_array_add(run->assessment->entries,
                         bz_property_entry(BZ_INCR_MOVED, (int64_t)routes->count));
     }

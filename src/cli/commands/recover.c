@@ -42,8 +42,8 @@ static void print_warnings(const json_t *report)
         cli_print("New counters in the other shards, which lost nothing, begin as usual.");
     }
     if (json_is_true(json_object_get(report, "incr_only"))) {
-        cli_print(
-            "Only INCR keys were covered. After a restore, the series need a list or a skip too.");
+        cli_print("Only INCR keys were covered. After a restore, recover the series too, with a "
+                  "list or a skip; a host that has stopped waits for that.");
     }
     if (json_is_true(json_object_get(report, "incr_stopped"))) {
         cli_print(
@@ -80,9 +80,11 @@ static void print_recovery(json_t *report)
     } else if (g_str_equal(outcome, "nothing_to_do")) {
         cli_print("The store is not stopped, so there is nothing to do. A restored backup is not "
                   "intact, and needs a list or a skip.");
+    } else if (json_is_true(json_object_get(report, "dry_run"))) {
+        cli_print("This was a dry run: nothing changed.");
     } else {
-        cli_print(json_is_true(json_object_get(report, "dry_run"))
-                      ? "This was a dry run: nothing changed."
+        cli_print(json_is_true(json_object_get(report, "incr_only"))
+                      ? "Recovered."
                       : "Recovered. Running hosts go on by themselves.");
     }
 }

@@ -55,12 +55,13 @@ static bool note_floor(void *context, const bz_record *record)
     return true;
 }
 
-/* A host's clock may have been a day ahead. */
-static bizid_status last_minute_of_floor(const move *self, const bz_definition *definition,
-                                         bz_minute *minute)
+/* A host's clock may have been a day ahead, and lost keys dated as far ahead as any that is left.
+ */
+bizid_status bz_incr_floor_lasts_until(const bz_group *plain, const bz_definition *definition,
+                                       bz_minute *minute, bizid_error *error)
 {
-    int64_t at_ms = self->plain_group.floor_set_at_ms + BZ_DAY_MS;
-    return bz_definition_minute(definition, at_ms / 1000, minute, self->error);
+    int64_t at_ms = plain->floor_set_at_ms + (1 + definition->lead_days) * BZ_DAY_MS;
+    return bz_definition_minute(definition, at_ms / 1000, minute, error);
 }
 
 /* ---- Before the definition is stored ---- */
@@ -72,7 +73,7 @@ static bizid_status check_floor(const move *self, const bz_definition *definitio
     if (self->plain_group.floor < definition->facts->end) {
         return BIZID_OK;
     }
-    BZ_TRY(last_minute_of_floor(self, definition, &last));
+    BZ_TRY(bz_incr_floor_lasts_until(&self->plain_group, definition, &last, self->error));
     BZ_TRY(bz_definition_minute(definition, bz_now_seconds(&self->runtime->store->options), &now,
                                 self->error));
     if (definition->facts->reset != BZ_NEVER &&
@@ -144,6 +145,10 @@ static bool note_key(void *context, const bz_record *record)
     move *self = context;
     bz_incr_target target;
     if (find_target(self, &record->counter, &target, NULL) == BIZID_OK) {
+        int64_t made_ms = record->counter.created_at_ms;
+        bz_request_note_lead(&target.bound, made_ms
+                                                ? made_ms / 1000
+                                                : bz_now_seconds(&self->runtime->store->options));
         bz_tally_add(&self->tally, target.bound.definition, &target.counter, 0,
                      (uint64_t)bz_incr_key_value(&record->counter));
     }
@@ -172,7 +177,8 @@ static bizid_status carry_floor(const move *self, const bz_definition *definitio
         bz_record record = {BZ_RECORD_GROUP, .group = bz_group_named(*name)};
         record.group.floor = plain->floor;
         record.group.floor_set_at_ms = plain->floor_set_at_ms;
-        BZ_TRY(last_minute_of_floor(self, definition, &record.group.floor_through));
+        BZ_TRY(
+            bz_incr_floor_lasts_until(plain, definition, &record.group.floor_through, self->error));
         BZ_TRY(BZ_ASK(self->runtime, add_records, &record, 1, self->error));
     }
     return BIZID_OK;
@@ -202,6 +208,21 @@ static bizid_status carry_values(move *self)
     return BIZID_OK;
 }
 
+/* The catalog entries that end the move: how far ahead its keys were dated, and that it is done. */
+static GPtrArray *closing_entries(bz_catalog *catalog, const bz_routes *routes)
+{
+    GPtrArray *entries = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = routes->moved; i < routes->count; i++) {
+        const bz_definition *definition = routes->at[i].definition;
+        g_autofree char *lead = bz_lead_property(definition);
+        if (definition->lead_days > bz_catalog_property(catalog, lead)) {
+            g_ptr_array_add(entries, bz_property_entry(lead, definition->lead_days));
+        }
+    }
+    g_ptr_array_add(entries, bz_property_entry(BZ_INCR_MOVED, (int64_t)routes->count));
+    return entries;
+}
+
 /* BIZID_OK too if the catalog or the store changed meanwhile, and nothing was recorded. */
 static bizid_status try_move(bz_runtime *runtime, const bz_routes *routes, bizid_error *error)
 {
@@ -214,9 +235,9 @@ static bizid_status try_move(bz_runtime *runtime, const bz_routes *routes, bizid
     if (status != BIZID_OK || revocations != runtime->store->revocations) {
         return status;
     }
-    g_autofree char *entry = bz_property_entry(BZ_INCR_MOVED, (int64_t)routes->count);
-    status = BZ_ASK(runtime, append_catalog, routes->catalog_length, (const char *const *)&entry, 1,
-                    error);
+    g_autoptr(GPtrArray) entries = closing_entries(runtime->store->catalog, routes);
+    status = BZ_ASK(runtime, append_catalog, routes->catalog_length,
+                    (const char *const *)entries->pdata, entries->len, error);
     return status == BIZID_CONFLICT ? BIZID_OK : status;
 }
 

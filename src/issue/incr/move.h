@@ -20,4 +20,8 @@ bizid_status bz_incr_check_move(bz_runtime *runtime, const GPtrArray *definition
 /* Returns once every route has been moved, by this host or another. */
 bizid_status bz_incr_finish_move(bz_runtime *runtime, bizid_error *error);
 
+/* How far into a series' periods a recovery's floor under plain keys reaches. */
+bizid_status bz_incr_floor_lasts_until(const bz_group *plain, const bz_definition *definition,
+                                       bz_minute *minute, bizid_error *error);
+
 #endif

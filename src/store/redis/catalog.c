@@ -73,6 +73,7 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
     bz_redis *redis = bz_redis_of(store);
     g_autoptr(GPtrArray) fetched = g_ptr_array_new_with_free_func(g_free);
     json_auto_t *first = NULL;
+    unsigned heard = redis->recoveries_heard;
     bizid_status status = fetch(redis, false, since, fetched, &first, error);
     if (status == BIZID_STOPPED) {
         deposit_copy(redis);
@@ -84,6 +85,9 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
         BZ_TRY(bz_catalog_copy_check_covered(redis, fetched, bz_member_flag(first, "by_skip"),
                                              &covered, error));
     }
+    if (covered && since == 0) {
+        redis->recoveries_compared = heard;
+    }
     if (covered) {
         bz_catalog_copy_keep(redis, since, (const char *const *)fetched->pdata, fetched->len);
     }
@@ -92,6 +96,16 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
     memcpy(secret, redis->memory.identity.secret, BZ_SECRET_SIZE);
     pthread_mutex_unlock(&redis->lock);
     return BIZID_OK;
+}
+
+bizid_status bz_redis_compare_after_recovery(bz_redis *redis, bizid_error *error)
+{
+    if (redis->recoveries_compared == redis->recoveries_heard) {
+        return BIZID_OK;
+    }
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    uint8_t secret[BZ_SECRET_SIZE];
+    return bz_redis_read_catalog(&redis->store, 0, entries, secret, error);
 }
 
 /* A copy leaves the catalog running, to write it, and takes any entry there for one of its own. */

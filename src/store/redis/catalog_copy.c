@@ -24,6 +24,11 @@ static int64_t value_of(const char *entry)
     return g_ascii_strtoll(entry + strcspn(entry, "\t"), NULL, 10);
 }
 
+static bool is_handed_over(const char *entry)
+{
+    return *entry != BZ_PROPERTY_MARK || !g_str_has_prefix(entry + 1, BZ_INCR_MOVED "\t");
+}
+
 /* What tells an entry from others, for g_free(). A definition made again from an export has another
  * time, and perhaps other groups. */
 static char *essence_of(const char *entry)
@@ -76,9 +81,9 @@ static GPtrArray *find_unmatched(const GPtrArray *catalog, const GPtrArray *copy
             (!last_match || last_match < &copy->pdata[index])) {
             g_hash_table_add(begun, g_strdup(name));
         }
-        if (is_property(name)
-                ? with_properties && value_of(entry) > (highest ? value_of(highest) : 0)
-                : g_hash_table_contains(begun, name)) {
+        if (is_property(name) ? with_properties && is_handed_over(entry) &&
+                                    value_of(entry) > (highest ? value_of(highest) : 0)
+                              : g_hash_table_contains(begun, name)) {
             g_ptr_array_add(unmatched, entry);
         }
     }
@@ -97,8 +102,10 @@ static GPtrArray *find_lacking(const GPtrArray *catalog, const GPtrArray *copy)
         return find_unmatched(catalog, copy, true);
     }
     GPtrArray *rest = g_ptr_array_new();
-    while (shared < copy->len) {
-        g_ptr_array_add(rest, copy->pdata[shared++]);
+    for (; shared < copy->len; shared++) {
+        if (is_handed_over(copy->pdata[shared])) {
+            g_ptr_array_add(rest, copy->pdata[shared]);
+        }
     }
     return rest;
 }

@@ -38,6 +38,8 @@ bizid_status bz_redis_append_catalog(bz_store *store, size_t length, const char 
 /* What a stopped or missing catalog still has, with what this host and others remember of it. */
 bizid_status bz_redis_salvage_catalog(bz_redis *redis, bool foreign, GPtrArray *entries,
                                       bizid_error *error);
+/* If this host has heard of a recovery, stops the store unless that covered all it knows of. */
+bizid_status bz_redis_compare_after_recovery(bz_redis *redis, bizid_error *error);
 json_t *bz_entries_to_json(const char *const *entries, size_t count);
 
 /* recovery.c */

@@ -82,6 +82,13 @@ static size_t weight_of(const bz_reservation *reservation)
     return reservation->purpose == BZ_FOR_LEDGER ? 1 + reservation->count / ENTRIES_IN_A_WEIGHT : 2;
 }
 
+static void wait_with(bz_redis *redis, bz_reservation *reservation, bz_ticket ticket)
+{
+    reservation->ticket = ticket;
+    reservation->status = bz_fail(reservation->error, BIZID_NOT_READY,
+                                  "Redis at %s did not confirm in time", redis->store.address);
+}
+
 /* Whether the reservation has to go to the server. If not, it has its status. */
 static bool must_send(bz_redis *redis, bz_reservation *reservation)
 {
@@ -98,6 +105,11 @@ static bool must_send(bz_redis *redis, bz_reservation *reservation)
         return false;
     }
     bool held = reservation->status == BIZID_OK && reservation->ticket.holds_numbers;
+    if (reservation->status == BIZID_OK && !held &&
+        redis->recoveries_compared != redis->recoveries_heard) {
+        wait_with(redis, reservation, bz_shard_want_checking(redis, reservation->part));
+        return false;
+    }
     reservation->ticket = (bz_ticket){0};
     if (!held) {
         g_clear_pointer(&reservation->earlier_details, g_free);
@@ -141,14 +153,6 @@ static void plan_calls(bz_redis *redis, bz_reservation *const *reservations, siz
     }
 }
 
-static void wait_with(bz_redis *redis, const item *each, bz_ticket ticket)
-{
-    bz_reservation *reservation = each->reservation;
-    reservation->ticket = ticket;
-    reservation->status = bz_fail(reservation->error, BIZID_NOT_READY,
-                                  "Redis at %s did not confirm in time", redis->store.address);
-}
-
 static void take_answer(bz_redis *redis, const item *each)
 {
     bz_reservation *reservation = each->reservation;
@@ -176,7 +180,7 @@ static void take_answer(bz_redis *redis, const item *each)
         reservation->status = bz_fail_gapless(reservation->error);
         return;
     default:
-        wait_with(redis, each, bz_shard_want_checking(redis, shard));
+        wait_with(redis, reservation, bz_shard_want_checking(redis, shard));
         return;
     }
     reservation->earlier_details =
@@ -185,7 +189,7 @@ static void take_answer(bz_redis *redis, const item *each)
         bz_ticket ticket =
             bz_shard_want_confirming(redis, shard, &each->seen, got->wait_for, BZ_NOW);
         ticket.holds_numbers = got->outcome != BZ_ANSWER_WAIT;
-        wait_with(redis, each, ticket);
+        wait_with(redis, reservation, ticket);
     } else if (got->wishes & (BZ_WISH_CONFIRM_NOW | BZ_WISH_CONFIRM_SOON)) {
         bz_shard_want_confirming(redis, shard, &each->seen, got->count,
                                  got->wishes & BZ_WISH_CONFIRM_NOW ? BZ_NOW : BZ_SOON);
@@ -255,6 +259,14 @@ void bz_redis_reserve(bz_store *store, bz_reservation *const *reservations, size
     bz_reserver *reserver = redis->reserver;
     store->writes = true;
     now_ms = CLAMP(now_ms, 0, LAST_DAY * BZ_DAY_MS);
+    bizid_error cause;
+    if (bz_redis_compare_after_recovery(redis, &cause) != BIZID_OK) {
+        for (size_t index = 0; index < count; index++) {
+            bz_reservation *reservation = reservations[index];
+            reservation->status = bz_fail(reservation->error, cause.status, "%s", cause.message);
+        }
+        return;
+    }
     pthread_mutex_lock(&reserver->lock);
     make_trip(redis, reservations, count, now_ms, deadline);
 

@@ -60,6 +60,9 @@ typedef struct bz_redis {
     bool has_monitor;
     bool is_woken;
     atomic_bool deposited; /* what its copy of the catalog has and the stopped one lacks */
+    /* Nothing is reserved until the catalog that a recovery left is compared with that copy. */
+    atomic_uint recoveries_heard;
+    atomic_uint recoveries_compared;
 
     _Atomic bz_shards in_doubt; /* when last assessed */
     bool was_stopped;

@@ -128,6 +128,7 @@ static void take_repl_id(bz_redis *redis, unsigned shard, uint64_t repl_id, cons
     if (recovered != seen->recovered && seen->recovered != 0) {
         revoke_shard(told, shard);
         told->catalog_replaced = told->catalog_replaced || shard == BZ_CATALOG;
+        redis->recoveries_heard++;
         *seen = (bz_seen){0};
     }
     if (repl_id != seen->repl_id) {
