@@ -59,10 +59,14 @@ static void changes_and_revocations_under_load_repeat_nothing(void **state)
 static void *define_some(void *store)
 {
     bool defined = true;
+    bizid_error error;
     for (int i = 0; i < 10 && defined; i++) {
         g_autofree char *name = g_strdup_printf("s%d", i);
         g_autofree char *text = g_strdup_printf("S%d-{seq:4}", i);
-        defined = bizid_series_define(store, name, text, NULL, NULL, NULL) == BIZID_OK;
+        defined = bizid_series_define(store, name, text, NULL, NULL, &error) == BIZID_OK;
+    }
+    if (!defined) {
+        print_error("%s\n", error.message);
     }
     return defined ? store : NULL;
 }

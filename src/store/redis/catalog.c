@@ -81,8 +81,12 @@ bizid_status bz_redis_read_catalog(bz_store *store, size_t since, GPtrArray *ent
     BZ_TRY(status);
     redis->deposited = false;
     bool covered = true;
-    if (since == 0) {
-        BZ_TRY(bz_catalog_copy_check_covered(redis, fetched, bz_member_flag(first, "by_skip"),
+    g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
+    BZ_TRY(since == 0 ? bz_catalog_copy_load_if_older(redis, copy, error) : BIZID_OK);
+    if (copy->len > 0) {
+        /* Another thread or process may have added to both since the fetch. */
+        BZ_TRY(fetch(redis, false, since, fetched, &first, error));
+        BZ_TRY(bz_catalog_copy_check_covered(redis, fetched, copy, bz_member_flag(first, "by_skip"),
                                              &covered, error));
     }
     if (covered && since == 0) {

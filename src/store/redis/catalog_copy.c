@@ -153,17 +153,21 @@ bizid_status bz_catalog_copy_deposit(bz_redis *redis, const GPtrArray *catalog, 
     return lacking->len > 0 ? send_deposit(redis, lacking, error) : BIZID_OK;
 }
 
-/* A list has post-dated numbers in it, so only a skip depends on the catalog's properties. */
-bizid_status bz_catalog_copy_check_covered(bz_redis *redis, const GPtrArray *catalog, bool by_skip,
-                                           bool *covered, bizid_error *error)
+bizid_status bz_catalog_copy_load_if_older(bz_redis *redis, GPtrArray *copy, bizid_error *error)
 {
     pthread_mutex_lock(&redis->lock);
-    *covered = redis->memory.catalog_recovered == redis->memory.shards[BZ_CATALOG].recovered;
+    bool current = redis->memory.catalog_recovered == redis->memory.shards[BZ_CATALOG].recovered;
     pthread_mutex_unlock(&redis->lock);
-    g_autoptr(GPtrArray) copy = g_ptr_array_new_with_free_func(g_free);
-    BZ_TRY(*covered ? BIZID_OK : bz_memory_load_catalog(redis->directory, copy, error));
-    g_autoptr(GPtrArray) unmatched = *covered ? NULL : find_unmatched(catalog, copy, by_skip);
-    *covered = *covered || unmatched->len == 0;
+    return current ? BIZID_OK : bz_memory_load_catalog(redis->directory, copy, error);
+}
+
+/* A list has post-dated numbers in it, so only a skip depends on the catalog's properties. */
+bizid_status bz_catalog_copy_check_covered(bz_redis *redis, const GPtrArray *catalog,
+                                           const GPtrArray *copy, bool by_skip, bool *covered,
+                                           bizid_error *error)
+{
+    g_autoptr(GPtrArray) unmatched = find_unmatched(catalog, copy, by_skip);
+    *covered = unmatched->len == 0;
     if (*covered || !redis->store.writes) {
         return BIZID_OK;
     }
