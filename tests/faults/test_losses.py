@@ -88,6 +88,9 @@ def replace_hosts(world):
 @both_kinds
 def test_long_frozen_replica_promoted(world, tmp_path, kind):
     primary, replica = pair(world, world.start(watched(kind, tmp_path, LOGGED), lease="6s"))
+    if kind == "sentinel":  # promotes no replica that has been away for ten of these
+        for sentinel in world.servers.sentinels:
+            sentinel.call("SENTINEL", "SET", world.servers.NAME, "down-after-milliseconds", 8000)
     world.run_for(3)
     replica.freeze()
     primary.proxy.cut(replica.greeting)

@@ -34,7 +34,7 @@ def test_two_primaries_with_no_sentinel(world, tmp_path):
     world.surge()
     world.run_for(9)
     stranded, promoted = world.running("bulk")
-    assert "could still be promoted" in stranded.calls[-1].first
+    wait_until(lambda: "could still be promoted" in stranded.calls[-1].first, "the cause")
     assert any(call.ok and call.first != call.last for call in promoted.calls)
     world.check_no_duplicate()
     world.outcome = "one side waits"
